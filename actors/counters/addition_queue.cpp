@@ -8,18 +8,6 @@ constexpr auto too_many_steps = "too many steps are waiting for Redis";
 /// After a write has failed this slowly, those behind it would only wait as long again.
 constexpr std::chrono::seconds longest_silence{5};
 
-/// Counts a write as under way, also if its task is cancelled.
-class WriteUnderWay {
- public:
-  explicit WriteUnderWay(CounterContext& counter) : writes_(counter.writes) { ++writes_; }
-  WriteUnderWay(const WriteUnderWay&) = delete;
-  WriteUnderWay& operator=(const WriteUnderWay&) = delete;
-  ~WriteUnderWay() { --writes_; }
-
- private:
-  std::atomic<int>& writes_;
-};
-
 }  // namespace
 
 void AdditionQueue::Request::finish(const char* reason) {
@@ -47,9 +35,9 @@ async::Future<Added> AdditionQueue::add(std::vector<redis::Addition> additions) 
 }
 
 async::Task<> AdditionQueue::write_some(std::deque<Request>& open) {
-  const WriteUnderWay under_way{counter_};
-  if (counter_.closed) {
-    co_return refuse_all(open, "a reload is replacing the counter");
+  const CounterWrite under_way{counter_};
+  if (under_way.is_refused()) {
+    co_return refuse_all(open, CounterWrite::refusal);
   }
   MergedWrite write;
   const auto steps = fill(write, open);

@@ -133,6 +133,23 @@ struct CounterContext {
   std::atomic<std::shared_ptr<const CounterSettings>> settings_;
 };
 
+/// Counts a write to a counter as under way, also if its task is cancelled. Each write needs one.
+class CounterWrite {
+ public:
+  static constexpr auto refusal = "a reload is replacing the counter";
+
+  explicit CounterWrite(CounterContext& counter) : counter_(counter) { ++counter_.writes; }
+  CounterWrite(const CounterWrite&) = delete;
+  CounterWrite& operator=(const CounterWrite&) = delete;
+  ~CounterWrite() { --counter_.writes; }
+
+  /// If so, the write must not be sent: it could arrive after the counter's last flush.
+  [[nodiscard]] bool is_refused() const { return counter_.closed; }
+
+ private:
+  CounterContext& counter_;
+};
+
 LikeAggregator spawn_like_aggregator(caf::actor_system& system, CounterContext& counter);
 CountReader spawn_count_reader(caf::actor_system& system, CounterContext& counter);
 KeyMover spawn_key_mover(caf::actor_system& system, CounterContext& counter);

@@ -12,7 +12,7 @@
 namespace ticktally::api {
 
 /// Serves the small additions of one HTTP thread on that thread, with a Redis connection of its
-/// own. A hop to an actor and back would cost more than all the rest of a like.
+/// own. That spares each like two hops between threads.
 ///
 /// The Api actor opens and closes the loop, and fails when the loop does. So the supervisor
 /// restarts both together.

@@ -145,6 +145,10 @@ async::Task<Membership> Member::apply(const CounterTarget& target, std::string i
   const std::vector fields{target.field_of(id)};
   Membership state;
   if (wanted) {
+    const actors::CounterWrite under_way{counter_};
+    if (under_way.is_refused()) {
+      throw Error{Fault::unavailable, actors::CounterWrite::refusal};
+    }
     state.member = *wanted;
     state.changed = co_await counter_.members.set(fields.front(), name_, *wanted, keep_);
     counter_.metrics.steps += state.changed ? 1 : 0;
