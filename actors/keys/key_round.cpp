@@ -132,14 +132,14 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
   auto& key = round.keys[index];
   const auto& stored = key.stored;
   auto& news = term_->keys.news(stored.id);
-  if (term_->keys.doubted(stored.id)) {
-    key.events.doubt_removal();
-  }
+  key.events.cast(term_->keys.doubt(stored.id));
   evidence.before = decode_events(key.spilled);
   evidence.before.append(key.events);
   evidence.around = news;
-  late_expiries_.filter(stored, evidence);
+  late_expiries_.filter(stored, evidence, term_->inherited.contains(stored.id));
 
+  const bool key_has_gone =
+      !evidence.reading.exists && (!stored.timer || stored.timer->key == KeyState::armed);
   const auto now = evidence.now;
   auto verdict = room.has_room() ? std::nullopt : postpone(stored, evidence);
   try {
@@ -154,7 +154,9 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
   if (has_spilled && unsettled.events() > news.events()) {
     return;  // Spilled events are dealt with all at once, or left where they are.
   }
-  const auto heard_up_to = used.last;
+  // Another engine may know the position of an expiry that this one has missed or could not place.
+  const bool unplaced = key_has_gone && !update.fired.empty() && used.last == 0;
+  const auto heard_up_to = unplaced ? inbox_.position_at(now) : used.last;
   // A new owner must not replay an event that has had its effect, even if that was none.
   const bool for_journal = heard_up_to != 0 && (stored.timer || !used.expired.empty());
   if (!has_spilled) {
@@ -202,6 +204,11 @@ async::Task<> KeyWorker::commit_round(Round& round) {
     if (!stale[i]) {
       key.state = RoundKey::State::settled;
       without_value += key.without_value;
+      // The key may have been read on a master that has been replaced since.
+      if ((repeated || term_->keys.doubt(key.stored.id) == Doubt::gap) &&
+          !round.commit.changes[i].update.timer) {
+        late_expiries_.has_fired(key.stored.id);
+      }
     } else if (repeated && !committed.full) {
       key.events = {};  // It was likely our own first try that changed the timer.
     }

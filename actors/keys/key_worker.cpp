@@ -117,8 +117,8 @@ void KeyWorker::read_inbox() {
 void KeyWorker::note(const EventBuffer::Chunk& chunk) {
   constexpr std::size_t many_refreshes_a_second = 30;
   auto& term = *term_;
-  if (chunk.gap) {
-    term.keys.doubt_removals([&](const std::string& id) { return io_.is_in(*chunk.gap, id); });
+  if (const auto& doubt = chunk.doubt; doubt.slots) {
+    term.keys.cast(doubt.kind, [&](const std::string& id) { return io_.is_in(*doubt.slots, id); });
   }
   if (const auto now = scope.clock().now(); now >= term.next_second) {
     const bool adjacent = now < term.next_second + std::chrono::seconds{1};

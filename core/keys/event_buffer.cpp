@@ -64,9 +64,9 @@ void EventBuffer::add(std::string_view id, KeyEvent event, EventPosition positio
   }
 }
 
-void EventBuffer::add_gap(std::shared_ptr<const Slots> slots, EventPosition position) {
+void EventBuffer::add_doubt(SlotDoubt doubt, EventPosition position) {
   auto& chunk = begin_chunk();
-  chunk.gap = std::move(slots);
+  chunk.doubt = std::move(doubt);
   chunk.greatest = position;
   open_ = false;
 }
@@ -74,7 +74,7 @@ void EventBuffer::add_gap(std::shared_ptr<const Slots> slots, EventPosition posi
 EventBuffer::Chunk EventBuffer::read() {
   const auto& packed = chunks_.at(next_++ - first_);
   open_ &= next_ != end();
-  Chunk chunk{.gap = packed.gap};
+  Chunk chunk{.doubt = packed.doubt};
   KeyNotice notice;
   for (std::string_view rest = packed.bytes; !rest.empty();) {
     const unsigned head = unpack<std::uint8_t>(rest);

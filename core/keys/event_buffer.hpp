@@ -6,9 +6,15 @@
 #include <string_view>
 #include <vector>
 
-#include "core/keys/key_event.hpp"
+#include "core/keys/key_event_log.hpp"
 
 namespace ticktally {
+
+/// A doubt about the earlier events of the keys in some slots.
+struct SlotDoubt {
+  Doubt kind = Doubt::none;
+  std::shared_ptr<const Slots> slots;
+};
 
 /// The recent key events of one partition, in order, packed into chunks of a few bytes an event.
 /// Events stay after they have been read, so that a new owner can read them again.
@@ -16,14 +22,13 @@ class EventBuffer {
  public:
   struct Chunk {
     std::vector<KeyNotice> notices;
-    /// If set, the subscription to the master of these slots ended here.
-    std::shared_ptr<const Slots> gap;
+    SlotDoubt doubt;
   };
 
   void add(std::string_view id, KeyEvent event, EventPosition position);
 
   /// `position` is the latest that has been heard.
-  void add_gap(std::shared_ptr<const Slots> slots, EventPosition position);
+  void add_doubt(SlotDoubt doubt, EventPosition position);
 
   /// Reads the next chunk, of which there must be one.
   Chunk read();
@@ -50,7 +55,7 @@ class EventBuffer {
  private:
   struct Packed {
     std::string bytes;
-    std::shared_ptr<const Slots> gap;
+    SlotDoubt doubt;
     EventPosition least = 0;
     EventPosition greatest = 0;
   };

@@ -26,10 +26,11 @@ enum class KeyEvent : std::uint8_t {
   removed,
   evicted,
   expired,
-  restored,  ///< Written by RESTORE.
-  moved,     ///< Restored on a master that does not own its slot yet.
-  touched,   ///< Changed on a master that does not own its slot, which may be only a copy.
-  scanned,   ///< A scan found it.
+  restored,           ///< Written by RESTORE.
+  moved,              ///< Restored on a master that does not own its slot yet.
+  touched,            ///< Changed on a master that does not own its slot, which may be only a copy.
+  scanned,            ///< A scan found it.
+  removed_elsewhere,  ///< As `touched`, where the change was a removal.
 };
 
 /// Where an event stands in a master's stream of events: the last mark before the event, and how

@@ -12,6 +12,8 @@ constexpr std::array life_flags{&KeyLife::written,        &KeyLife::retimed, &Ke
                                 &KeyLife::restored,       &KeyLife::evicted, &KeyLife::doubtful,
                                 &KeyLife::may_be_deletion};
 constexpr unsigned ends_in_expiry = 1U << life_flags.size();
+/// In the byte that counts the events.
+constexpr unsigned maybe_removed_bit = 128;
 
 void merge(KeyLife& life, const KeyLife& later) {
   life.events += later.events;
@@ -22,6 +24,7 @@ void merge(KeyLife& life, const KeyLife& later) {
   life.evicted = later.events > 0 ? later.evicted : life.evicted;
   life.doubtful |= later.doubtful;
   life.may_be_deletion |= later.may_be_deletion;
+  life.maybe_removed |= later.maybe_removed;
 }
 
 void put_life(std::string& bytes, const KeyLife& life, unsigned flags) {
@@ -29,7 +32,8 @@ void put_life(std::string& bytes, const KeyLife& life, unsigned flags) {
     flags |= life.*life_flags.at(i) ? 1U << i : 0U;
   }
   bytes += static_cast<char>(flags);
-  bytes += static_cast<char>(std::min(life.events, 127));
+  bytes +=
+      static_cast<char>(std::min(life.events, 127) | (life.maybe_removed ? maybe_removed_bit : 0));
 }
 
 }  // namespace
@@ -41,15 +45,17 @@ void KeyEventLog::add(KeyEvent event, EventPosition position) {
   if (event == KeyEvent::expired) {
     this->expired.push_back(std::exchange(current, {}));
     last_expiry = last;
-  } else if (event == touched) {
+  } else if (event == touched || event == removed_elsewhere) {
     current.doubtful = true;
+    current.maybe_removed |= event == removed_elsewhere;
   } else if (event != scanned) {
     merge(current, {.events = 1,
                     .written = event == written || event == restored,
                     .retimed = event == retimed,
                     .removed = event == removed,
                     .restored = event == restored || event == moved,
-                    .evicted = event == evicted});
+                    .evicted = event == evicted,
+                    .maybe_removed = event == removed});
   }
 }
 
@@ -83,6 +89,17 @@ EventPosition KeyEventLog::forget_restore() {
   return first != 0 ? first + 1 : 0;
 }
 
+void KeyEventLog::cast(Doubt doubt) {
+  current.removed &= doubt == Doubt::none;
+  if (doubt == Doubt::gap) {
+    current.maybe_removed = false;
+    current.doubtful |= current.events > 0;
+    for (auto& life : expired) {
+      life.doubtful = true;
+    }
+  }
+}
+
 int KeyEventLog::events() const {
   int count = current.events;
   for (const auto& life : expired) {
@@ -104,7 +121,9 @@ KeyEventLog decode_events(std::string_view bytes) {
   KeyEventLog log;
   for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
     const unsigned flags = static_cast<unsigned char>(bytes[0]);
-    KeyLife life{.events = static_cast<unsigned char>(bytes[1])};
+    const unsigned count = static_cast<unsigned char>(bytes[1]);
+    KeyLife life{.events = static_cast<int>(count & ~maybe_removed_bit),
+                 .maybe_removed = (count & maybe_removed_bit) != 0};
     for (std::size_t i = 0; i < life_flags.size(); ++i) {
       life.*life_flags.at(i) = (flags & 1U << i) != 0;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,14 +19,27 @@ struct KeyLife {
   bool restored = false;
   /// The last event was an eviction.
   bool evicted = false;
-  /// The key was `touched`, so events of this life may have been left out.
+  /// The key was `touched`, or a gap came after this life's events. So events may have been left
+  /// out, or may be ones that another master has reported too.
   bool doubtful = false;
   /// The life ended while all events were being heard, on a server that also says `expired` when a
   /// key is given an expiry in the past.
   bool may_be_deletion = false;
+  /// A master removed the key or, in a slot migration, perhaps only a copy. If the key is gone and
+  /// no master has said `expired`, it was the key.
+  bool maybe_removed = false;
 
   /// Whether the application deleted the key. A key that moves within a cluster is deleted too.
   [[nodiscard]] bool deleted() const { return removed && (written || !restored); }
+};
+
+/// What puts the events that have been heard so far in doubt.
+enum class Doubt : std::uint8_t {
+  none,
+  /// The key's slot has passed between two masters that are both heard.
+  slot_moved,
+  /// The subscription has ended, or its master has become a replica.
+  gap,
 };
 
 /// One key's events, summarised as one `KeyLife` for each expiry and one for the time since. Events
@@ -51,10 +65,9 @@ struct KeyEventLog {
   /// or 0 if it has none or nothing was forgotten.
   EventPosition forget_restore();
 
-  /// Stops counting the current life as deleted, so that the next reading of the key decides, as
-  /// after a gap. Call it when a subscription ends: a master that has become a replica reports
-  /// `del` for a key that expired.
-  void doubt_removal() { current.removed = false; }
+  /// Stops counting the current life as deleted, so that the next reading of the key decides. A
+  /// master says `del` for a key that it hands to another, and a replica for a key that expired.
+  void cast(Doubt doubt);
 
   [[nodiscard]] int events() const;
 

@@ -106,15 +106,15 @@ void KeyInbox::lost(const std::shared_ptr<const Slots>& slots) {
   scans_.subscribed = false;
   complete_from_.reset();
   for (auto& partition : partitions_) {
-    partition.buffer.add_gap(slots, mark_);
+    partition.buffer.add_doubt({Doubt::gap, slots}, mark_);
   }
   change_all();
 }
 
-void KeyInbox::moved(const std::shared_ptr<const Slots>& slots) {
+void KeyInbox::moved(const SlotDoubt& doubt) {
   const Lock lock{*this};
   for (auto& partition : partitions_) {
-    partition.buffer.add_gap(slots, mark_);
+    partition.buffer.add_doubt(doubt, mark_);
   }
   change_all();
 }
@@ -340,6 +340,11 @@ bool KeyInbox::is_scanned() const {
          std::ranges::all_of(partitions_, [this](const Partition& one) {
            return one.begun && one.progress.scanned == scans_.wanted;
          });
+}
+
+EventPosition KeyInbox::position_at(Time now) {
+  wants_mark_ = true;
+  return uses_marks ? position_of(now) : 0;
 }
 
 EventPosition KeyInbox::kept_from() const {

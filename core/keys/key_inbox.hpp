@@ -76,7 +76,7 @@ class KeyInbox {
 
   /// These slots have passed to another master, so a removal that waits may be a key's move, or a
   /// former master's word for an expiry.
-  void moved(const std::shared_ptr<const Slots>& slots);
+  void moved(const SlotDoubt& doubt);
   /// Redis has not raised some events.
   void missed();
 
@@ -128,6 +128,9 @@ class KeyInbox {
   /// Whether every key has been compared with its timer since the last gap.
   [[nodiscard]] bool is_scanned() const;
 
+  /// A position after every event so far, heard or not; 0 without marks.
+  EventPosition position_at(Time now);
+
   /// No owner will replay an event before this position.
   [[nodiscard]] EventPosition kept_from() const;
 
@@ -138,6 +141,8 @@ class KeyInbox {
   /// times they were dropped for lack of memory.
   std::atomic<std::uint64_t> gaps = 0;
   std::atomic<std::uint64_t> overflows = 0;
+  /// Whether the engines may publish marks.
+  std::atomic<bool> uses_marks = false;
 
  private:
   struct Partition {

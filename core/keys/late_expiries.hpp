@@ -7,14 +7,16 @@
 
 namespace ticktally {
 
-/// Keeps a timer from firing twice while its cluster slot migrates. In such a slot an overdue key
-/// reads as missing, so its timer fires by the clock. Redis raises `expired` only later, when
-/// MIGRATE reaches the key, and that late event must be ignored.
+/// Keeps a timer from firing twice, by dropping an `expired` event that comes after it has fired.
+/// In a slot that migrates, an overdue key reads as missing, and the event comes only when MIGRATE
+/// reaches the key. After a failover, the new master may expire the key a second time.
 class LateExpiries {
  public:
   /// Call this before `reconcile`. Remembers a timer that is about to fire with no `expired` event,
   /// or removes the late event of a remembered timer from `evidence`.
-  void filter(const StoredTimer& stored, Evidence& evidence) {
+  /// `in_journal` says that the rule's last owner had just dealt with the key.
+  void filter(const StoredTimer& stored, Evidence& evidence, bool in_journal = false) {
+    evidence.take_own_expiry();
     auto& expired = evidence.before.expired;
     const bool overdue = stored.timer && stored.timer->due < evidence.now;
     if (!evidence.reading.exists && expired.empty() && evidence.around.events() == 0) {
@@ -24,13 +26,16 @@ class LateExpiries {
         remember(unfired_, stored.id);
       }
     } else if (!overdue && !expired.empty() && expired.front().events == 0) {
-      if (fired_.erase(stored.id) == 1) {
+      if (fired_.erase(stored.id) == 1 || (in_journal && !stored.timer)) {
         expired.erase(expired.begin());
       } else if (unfired_.erase(stored.id) == 1) {
         expired.front().doubtful = true;
       }
     }
   }
+
+  /// The key's next expiry is to be dropped, unless a write comes before it.
+  void has_fired(const std::string& id) { remember(fired_, id); }
 
  private:
   using Ids = std::unordered_set<std::string>;

@@ -1,5 +1,6 @@
 #include "core/keys/pending_keys.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace ticktally {
@@ -29,7 +30,7 @@ void PendingKeys::note(const KeyNotice& notice, bool may_wait, bool may_be_delet
   }
   // The holder of a key accounts for the events that it causes itself.
   item.wanted |= item.queue != Queue::held || notice.event == KeyEvent::scanned ||
-                 notice.event == KeyEvent::touched;
+                 notice.event == KeyEvent::touched || notice.event == KeyEvent::removed_elsewhere;
   if (item.queue == Queue::refreshed && notice.event != KeyEvent::retimed) {
     move(item, Queue::ready);
   }
@@ -57,16 +58,14 @@ KeyEventLog PendingKeys::take(const std::string& id) {
   auto& item = items_.at(id);
   item.wanted = false;
   item.compared = true;
-  item.doubted = false;
+  item.doubt = Doubt::none;
   item.taken_from = earlier(item.taken_from, item.log.first);
   return std::exchange(item.log, {});
 }
 
 void PendingKeys::put_back(const std::string& id, KeyEventLog log) {
   auto& item = items_.at(id);
-  if (item.doubted) {
-    log.doubt_removal();
-  }
+  log.cast(item.doubt);
   log.append(item.log);
   item.log = std::move(log);
   item.wanted = true;
@@ -100,11 +99,11 @@ void PendingKeys::retry_unreachable(const Filter& reachable) {
   }
 }
 
-void PendingKeys::doubt_removals(const Filter& affected) {
+void PendingKeys::cast(Doubt doubt, const Filter& affected) {
   for (auto& [id, item] : items_) {
     if (affected(id)) {
-      item.log.doubt_removal();
-      item.doubted = true;
+      item.log.cast(doubt);
+      item.doubt = std::max(item.doubt, doubt);
     }
   }
 }

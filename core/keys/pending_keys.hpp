@@ -43,8 +43,8 @@ class PendingKeys {
   /// The events of a held key since `take`.
   KeyEventLog& news(const std::string& id) { return items_.at(id).log; }
 
-  /// Whether `doubt_removals` has covered a held key since `take`.
-  [[nodiscard]] bool doubted(const std::string& id) const { return items_.at(id).doubted; }
+  /// The gravest doubt that has been cast on a held key since `take`.
+  [[nodiscard]] Doubt doubt(const std::string& id) const { return items_.at(id).doubt; }
 
   /// Makes a held key wait again once it is released. `log` goes before the events since `take`.
   void put_back(const std::string& id, KeyEventLog log);
@@ -55,8 +55,8 @@ class PendingKeys {
   /// Moves the keys that pass the filter from `unreachable` to `ready`.
   void retry_unreachable(const Filter& reachable);
 
-  /// Calls `KeyEventLog::doubt_removal` for the keys that pass the filter.
-  void doubt_removals(const Filter& affected);
+  /// Calls `KeyEventLog::cast` for the keys that pass the filter.
+  void cast(Doubt doubt, const Filter& affected);
 
   [[nodiscard]] std::size_t size(Queue queue) const { return list_of(queue).size(); }
   [[nodiscard]] std::size_t size() const { return items_.size(); }
@@ -85,7 +85,7 @@ class PendingKeys {
     bool scanned = false;
     /// A holder has taken it since the scan found it, and has not put it back.
     bool compared = false;
-    bool doubted = false;
+    Doubt doubt = Doubt::none;
   };
 
   /// A new key starts in `queue`.

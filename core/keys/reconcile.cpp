@@ -43,8 +43,10 @@ class Reconciler {
     if (timer && timer->key == KeyState::evicted && timer->due < now_ && life.written) {
       fire(now_);  // The timer had no key, so the key that has expired is another occurrence.
     } else if (timer && timer->key != KeyState::armed) {
-      if (life.events == 0 && timer->due >= now_) {
-        return;  // The timer has no key that could expire, so this expiry has fired already.
+      // The timer has no key that could expire, so this expiry has fired already. If one from
+      // before a gap has not, the clock fires the timer.
+      if (life.events == 0 && (timer->due >= now_ || life.doubtful)) {
+        return;
       }
       if (timer->due < now_ && !outlived) {
         return fire(now_);  // The key was restored, and expired before the restore was recorded.
@@ -56,7 +58,10 @@ class Reconciler {
       return cancel_timer();
     }
     const bool known = timer && !outlived && !life.deleted();
-    if (known && !life.retimed && timer->due < now_) {
+    // After a gap, a write with a TTL may be an earlier owner's restore, which must not shift the
+    // series.
+    const bool retimed = life.retimed && !(life.doubtful && life.written && life.events == 2);
+    if (known && !retimed && timer->due < now_) {
       // If another expiry follows, fire only this occurrence: that expiry fires the next.
       return fire_without(life.written, expiries_left > 1 ? timer->due + Duration{1} : now_);
     }
@@ -137,6 +142,8 @@ class Reconciler {
     }
   }
 
+  [[nodiscard]] bool has_timer() const { return update_.timer.has_value(); }
+
   TimerUpdate finish() { return std::move(update_); }
 
   std::size_t without_value = 0;
@@ -144,8 +151,8 @@ class Reconciler {
  private:
   /// Whether the timer is overdue and Redis will raise no `expired` event for it.
   [[nodiscard]] bool overdue_without_key(const KeyLife& life, const KeyReading& reading) const {
-    const bool vanished =
-        !reading.exists && !life.deleted() && !(life.evicted && policy_.cancel_on_evict);
+    const bool vanished = !reading.exists && !life.deleted() && !life.maybe_removed &&
+                          !(life.evicted && policy_.cancel_on_evict);
     return update_.timer->due < now_ && (!has_key(*update_.timer) || vanished);
   }
 
@@ -216,13 +223,19 @@ bool reading_fits(const Evidence& evidence) {
 
 }  // namespace
 
+void Evidence::take_own_expiry() {
+  if (!reading.exists && around.events() == 1 && around.expired.size() == 1) {
+    before.append(std::exchange(around, {}));
+  }
+}
+
 std::optional<Verdict> postpone(const StoredTimer& stored, const Evidence& evidence) {
   auto events = evidence.before;
   events.append(evidence.around);
   const auto& timer = stored.timer;
   if (!timer || timer->due >= evidence.now || timer->cancelled() || evidence.reading.exists ||
-      timer->key == KeyState::needs_writing || events.events() > 1 ||
-      events.events() != std::ssize(events.expired)) {
+      timer->key == KeyState::needs_writing || events.current.maybe_removed ||
+      events.events() > 1 || events.events() != std::ssize(events.expired)) {
     return std::nullopt;
   }
   Verdict verdict{{timer}, std::move(events)};
@@ -238,22 +251,25 @@ bool may_lag(Time stored, Time expires, Time now) {
 Verdict reconcile(const StoredTimer& stored, Evidence evidence, const Schedule& schedule,
                   KeyPolicy policy) {
   auto& [before, reading, now, around] = evidence;
-  // The usual case of a due timer: the reading itself made the key expire.
-  if (!reading.exists && around.events() == 1 && around.expired.size() == 1) {
-    before.append(std::exchange(around, {}));
-  }
+  evidence.take_own_expiry();
   const bool outlived = stored.timer && reading.expires == stored.timer->due;
 
   Reconciler reconciler{stored, schedule, policy, now};
   for (std::size_t i = 0; i < before.expired.size(); ++i) {
-    reconciler.expired(before.expired[i], outlived, before.expired.size() - i);
+    // After a failover, the new master reports an expiry that the old one has reported already.
+    const auto& life = before.expired[i];
+    if (i == 0 || life.events > 0 || life.doubtful || reconciler.has_timer()) {
+      reconciler.expired(life, outlived, before.expired.size() - i);
+    }
   }
   KeyEventLog unsettled;
   if (reading_fits(evidence)) {
     if (reading.expires && (before.current.restored || around.current.restored)) {
       reconciler.follow(*reading.expires);
     }
-    reconciler.agree(before.current, std::move(reading));
+    auto life = before.current;
+    life.maybe_removed |= around.current.maybe_removed;
+    reconciler.agree(life, std::move(reading));
     reconciler.fire_steps_before_expiry();
   } else {
     unsettled = before.split_current();

@@ -9,6 +9,7 @@ constexpr const char* only_master = "master";
 
 SimFeed::SimFeed(SimRedis& redis, async::Scope& scope, KeyInbox& inbox)
     : redis_(redis), scope_(scope), inbox_(inbox) {
+  inbox_.uses_marks = redis_.allows_marks;
   redis_.feeds.push_back(this);
   scope_.spawn(keep_reading());
   scope_.spawn(keep_ticking());

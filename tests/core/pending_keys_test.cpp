@@ -28,8 +28,9 @@ KeyEventLog random_log(Dice& dice, KeyEventLog& whole) {
 
 bool same_lives(const KeyEventLog& left, const KeyEventLog& right) {
   const auto members = [](const KeyLife& life) {
-    return std::tuple{life.events,   life.written, life.retimed,  life.removed,
-                      life.restored, life.evicted, life.doubtful, life.may_be_deletion};
+    return std::tuple{life.events,   life.written,         life.retimed,
+                      life.removed,  life.restored,        life.evicted,
+                      life.doubtful, life.may_be_deletion, life.maybe_removed};
   };
   return members(left.current) == members(right.current) &&
          std::ranges::equal(left.expired, right.expired, {}, members, members);
@@ -103,7 +104,7 @@ BOOST_AUTO_TEST_CASE(a_gap_casts_doubt_on_a_removal_that_a_round_has_taken) {
   keys.note({"a", KeyEvent::removed});
   keys.hold("a");
   auto taken = keys.take("a");
-  keys.doubt_removals([](const std::string&) { return true; });
+  keys.cast(Doubt::gap, [](const std::string&) { return true; });
   keys.put_back("a", std::move(taken));
   BOOST_TEST(!keys.take("a").current.deleted());
 }

@@ -40,6 +40,16 @@ Verdict judge(std::optional<Timer> timer, std::initializer_list<KeyEvent> before
                    Schedule{{.repeat = "1h"}});
 }
 
+/// For a key that is missing, and whose events have a doubt among them.
+TimerUpdate after(Doubt doubt, Timer timer, std::initializer_list<KeyEvent> earlier,
+                  std::initializer_list<KeyEvent> later = {}) {
+  auto events = log(earlier);
+  events.cast(doubt);
+  events.append(log(later));
+  return reconcile({"id", std::move(timer)}, {events, missing, now}, Schedule{{.repeat = "1h"}})
+      .update;
+}
+
 bool fired_once(const TimerUpdate& update, Time due, const Value& value) {
   return update.fired == std::vector<Occurrence>{{"id", due, value}};
 }
@@ -181,6 +191,41 @@ BOOST_AUTO_TEST_CASE(a_key_that_moves_to_another_node_keeps_its_timer) {
   const auto update = judge(timer, {removed}, key_until(now + 1h + 2ms), {restored}).update;
   BOOST_TEST((update.timer->timing == timer.timing));
   BOOST_TEST((update.timer->due == now + 1h + 2ms));
+}
+
+BOOST_AUTO_TEST_CASE(a_key_that_is_deleted_around_a_slot_migration_does_not_fire) {
+  BOOST_TEST(!judge(timer_due(now - 1s), {removed_elsewhere}, missing).update.timer);
+  BOOST_TEST(!judge(timer_due(now - 1s), {}, missing, {removed_elsewhere}).update.timer);
+  BOOST_TEST(judge(timer_due(now - 1s), {moved, removed, removed}, missing).update.fired.empty());
+  BOOST_TEST(after(Doubt::slot_moved, timer_due(now - 1s), {removed}).fired.empty());
+}
+
+BOOST_AUTO_TEST_CASE(a_del_that_stands_for_an_expiry_cancels_nothing) {
+  for (const auto& update :
+       {judge(timer_due(now - 1s), {removed_elsewhere, expired}, missing).update,
+        judge(timer_due(now - 1s), {expired, removed_elsewhere}, missing).update,
+        after(Doubt::slot_moved, timer_due(now - 1s), {expired, removed}),
+        after(Doubt::gap, timer_due(now - 1s), {removed})}) {
+    BOOST_TEST(fired_once(update, now - 1s, old_value));
+    BOOST_TEST((update.timer.value().due == now - 1s + 1h));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(an_expiry_that_two_masters_report_fires_once) {
+  const auto update =
+      reconcile({"id", timer_due(now - 1s)}, {log({expired, expired}), missing, now}, Schedule{{}})
+          .update;
+  BOOST_TEST(fired_once(update, now - 1s, old_value));
+}
+
+BOOST_AUTO_TEST_CASE(events_from_before_a_gap_do_not_shift_a_series) {
+  const auto unarmed = timer_due(now - 1s, KeyState::needs_arming);
+  for (const auto& update : {after(Doubt::gap, timer_due(now - 1s), {written, retimed}, {expired}),
+                             after(Doubt::gap, unarmed, {expired}, {written, retimed, expired})}) {
+    BOOST_TEST_REQUIRE(update.fired.size() == 1U);
+    BOOST_TEST((update.fired.front().due == now - 1s));
+    BOOST_TEST((update.timer.value().due == now - 1s + 1h));
+  }
 }
 
 BOOST_AUTO_TEST_CASE(an_expiry_that_comes_after_the_clock_has_fired_its_timer_is_dropped_once) {

@@ -138,6 +138,10 @@ class Checker {
     const auto& change = timer.change.value();
     // The API shows a key's new TTL whether or not the index has it.
     const bool seen = !(timer.watched && change.due) && change.confirmed < timer.set.due;
+    // The API also shows no timer if Redis has lost it, and the DEL may then have failed.
+    if (timer.watched && !change.taken && timeline_.fate(timer.set) != Fate::kept) {
+      return false;
+    }
     return timeline_.heard(change) || (binds(change) && seen);
   }
 

@@ -103,6 +103,14 @@ void write_history(const History& history, const std::filesystem::path& file) {
                          cancel.sending ? std::to_string(*cancel.sending) : "any");
     }
   }
+  for (const auto& like : history.likes) {
+    const auto name = history.row_names.find(like.row);
+    out << fmt::format("{} to {}: {} took act {} with step {}, and read {} at {}\n", like.sent,
+                       like.answered,
+                       name != history.row_names.end() ? name->second : std::to_string(like.row),
+                       static_cast<int>(like.act), like.step,
+                       like.total_read ? std::to_string(*like.total_read) : "nothing", like.read);
+  }
   for (const auto& record : history.records) {
     out << fmt::format("{} {}/{} is recorded as {} for {} at attempt {}\n", record.time,
                        record.rule, record.id, record.outcome, record.due, record.attempt);

@@ -3,6 +3,7 @@
 #include <boost/test/data/test_case.hpp>
 #include <boost/test/unit_test.hpp>
 
+#include "tests/support/free_port.hpp"
 #include "tests/system/deployment.hpp"
 
 namespace ticktally::test {
@@ -88,6 +89,16 @@ BOOST_FIXTURE_TEST_CASE(a_snapshot_of_a_sealed_batch_needs_no_decision, Restored
   redis.restart();
   BOOST_TEST(settled_likes().at(0) == 5);
   BOOST_TEST(like_letters().empty());
+}
+
+BOOST_FIXTURE_TEST_CASE(a_master_that_has_become_a_replica_gives_no_count, Restored) {
+  add_likes(1);
+  start();
+  like("1", 5);
+  BOOST_TEST(count_of("1").at("total") == 5);
+  redis.call({"REPLICAOF", "127.0.0.1", std::to_string(free_port())});
+  BOOST_TEST(engine.request("GET", "/v1/counters/likes/1").status == 503);
+  redis.call({"REPLICAOF", "NO", "ONE"});
 }
 
 BOOST_FIXTURE_TEST_CASE(the_status_tells_why_a_counter_cannot_flush, Restored) {

@@ -37,9 +37,13 @@ std::optional<KeyEvent> classify(std::string_view event) {
 
 /// In an atomic slot migration, the target repeats each change before it owns the slot, and says
 /// `del` for an expiry. But the slot may also be its own by now, so the key must be read.
-KeyEvent from_other_master(KeyEvent event) {
+/// A `del` counts only with `hears_expiry`: that an expiry would be heard from the key's master.
+KeyEvent from_other_master(KeyEvent event, bool hears_expiry) {
   if (event == KeyEvent::expired || event == KeyEvent::evicted) {
     return event;
+  }
+  if (event == KeyEvent::removed && hears_expiry) {
+    return KeyEvent::removed_elsewhere;
   }
   return event == KeyEvent::restored ? KeyEvent::moved : KeyEvent::touched;
 }
@@ -126,7 +130,11 @@ void FeedSources::note_event(Source& source, const Reply& message, std::vector<K
     heard_from_other_master_ |= foreign;
     position->second += position->second != 0 ? 1 : 0;
     auto* inbox = route->watch.inbox.get();
-    inbox->add(*id, foreign ? from_other_master(*event) : *event, position->second);
+    // A master without slots has become a replica.
+    inbox->add(
+        *id,
+        foreign ? from_other_master(*event, source.has_slots && inbox->scans().subscribed) : *event,
+        position->second);
     if (std::ranges::find(filled, inbox) == filled.end()) {
       filled.push_back(inbox);
     }

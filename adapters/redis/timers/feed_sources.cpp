@@ -214,8 +214,10 @@ void FeedSources::follow_topology() {
       // already says `del` for the keys that expire.
       const bool had_slots = std::exchange(source.has_slots, slots.any());
       if (const auto gone = source.slots & ~slots; had_slots && gone.any()) {
+        const SlotDoubt doubt{slots.any() ? Doubt::slot_moved : Doubt::gap,
+                              std::make_shared<const Slots>(gone)};
         for (const auto& [route, position] : source.positions) {
-          route->watch.inbox->moved(std::make_shared<const Slots>(gone));
+          route->watch.inbox->moved(doubt);
         }
       }
       source.slots = slots.any() ? slots : source.slots;
@@ -356,6 +358,7 @@ void FeedSources::tell_inboxes() {
       }
     }
     const bool all = topology_ && masters == topology_->masters.size();
+    route.watch.inbox->uses_marks = uses_marks_;
     route.watch.inbox->listening(masters > 0, all, masters > 0 ? least : 0);
   }
 }
