@@ -39,6 +39,7 @@ async::Instant KeyWorker::start_upkeep(async::Instant now) {
   }
   if (const auto wanted = inbox_.scans().wanted; std::exchange(term.walking, wanted) != wanted) {
     term.walk_from.emplace();
+    term.doubt_spill();
   }
   if (term.walk_from && keys.size(Queue::ready) < batch && jobs_.walk == 0) {
     start(jobs_.walk, walk_index());

@@ -119,6 +119,7 @@ void KeyWorker::note(const EventBuffer::Chunk& chunk) {
   auto& term = *term_;
   if (const auto& doubt = chunk.doubt; doubt.slots) {
     term.keys.cast(doubt.kind, [&](const std::string& id) { return io_.is_in(*doubt.slots, id); });
+    term.doubt_spill();
   }
   if (const auto now = scope.clock().now(); now >= term.next_second) {
     const bool adjacent = now < term.next_second + std::chrono::seconds{1};

@@ -104,6 +104,12 @@ class KeyWorker : public PartitionWorker {
     /// There are so many that they wait in `Queue::refreshed`.
     bool skims = false;
     std::optional<async::Instant> skim_at;
+
+    /// A failover may have brought back spilled events that were dealt with.
+    void doubt_spill() {
+      has_spill = true;
+      ++spills;
+    }
   };
 
   /// How many jobs of each kind are under way.

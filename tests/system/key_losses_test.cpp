@@ -21,6 +21,18 @@ BOOST_AUTO_TEST_CASE(a_first_start_and_keys_that_fire_report_no_loss) {
   BOOST_CHECK_EQUAL(engine.status().at("findings"), Json::array());
 }
 
+BOOST_AUTO_TEST_CASE(spilled_events_that_a_failover_brings_back_are_dealt_with_at_once) {
+  start_watching();
+  set_carts({"back"}, now_ms() + hour_ms);
+  wait_for_timers(1);
+  auto spill = redis.call({"KEYS", "*:due"}).elements.at(0).text;
+  spill.replace(spill.rfind("due"), 3, "spill");
+  // One event: the key was written.
+  redis.call({"HSET", spill, "back", "\x01\x01"});
+  redis.call({"CLIENT", "KILL", "TYPE", "pubsub"});
+  BOOST_TEST(eventually([&] { return redis.call({"EXISTS", spill}).integer == 0; }));
+}
+
 // laravel/docs#1786
 BOOST_AUTO_TEST_CASE(flushdb_is_reported_and_later_keys_fire) {
   start_watching();
