@@ -5,12 +5,13 @@ add_executable(ticktally_bench
   timers.cpp webhook_sink.cpp
   beanstalkd.cpp graphile.cpp http_connection.cpp http_message.cpp http_peers.cpp node_peer.cpp
   stream_consumer.cpp wrk.cpp
+  bare/http_programs.cpp bare/redis_programs.cpp
   embedded/batched_likes.cpp ${scenarios})
 ticktally_defaults(ticktally_bench)
 target_compile_options(ticktally_bench PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(ticktally_bench PRIVATE
   TICKTALLY_PEERS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/peers")
 target_link_libraries(ticktally_bench PRIVATE
-  ticktally::runtime ticktally_support CLI11::CLI11 nlohmann_json::nlohmann_json)
+  ticktally::runtime ticktally_support CLI11::CLI11 CURL::libcurl nlohmann_json::nlohmann_json)
 add_dependencies(ticktally_bench ticktally)
 add_subdirectory(load)

@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <span>
@@ -43,10 +44,12 @@ struct Sink::Session {
   test::Socket socket;
   Protocol protocol;
   std::string input;
+  std::string replies;
+  bool over = false;
 };
 
-Sink::Sink(Protocol protocol, std::string greeting)
-    : protocol_(std::move(protocol)), greeting_(std::move(greeting)) {
+Sink::Sink(Protocol protocol, std::string greeting, std::function<void()> commit)
+    : protocol_(std::move(protocol)), greeting_(std::move(greeting)), commit_(std::move(commit)) {
   test::require(static_cast<bool>(listener_), "the sink to listen");
   thread_ = std::jthread{[this] { serve(); }};
 }
@@ -87,13 +90,18 @@ void Sink::serve() {
   Epoll epoll;
   epoll.watch(listener_.fd());
   std::map<int, Session> sessions;
+  const auto answer = [&](int fd) {
+    auto& session = sessions.at(fd);
+    if (!session.socket.send(std::exchange(session.replies, {})) || session.over) {
+      sessions.erase(fd);
+    }
+  };
   while (true) {
+    std::vector<int> unanswered;
     for (const auto& event : epoll.wait()) {
       if (const int ready = event.data.fd; ready != listener_.fd()) {
-        const auto session = sessions.find(ready);
-        if (session != sessions.end() && !answer(session->second)) {
-          sessions.erase(session);
-        }
+        read(sessions.at(ready));
+        commit_ ? unanswered.push_back(ready) : answer(ready);
         continue;
       }
       auto socket = listener_.accept();
@@ -106,25 +114,27 @@ void Sink::serve() {
       sessions.emplace(fd, Session{std::move(socket), protocol_});
       most_connections_ = std::max(most_connections_.load(), sessions.size());
     }
+    if (commit_) {
+      commit_();
+      std::ranges::for_each(unanswered, answer);
+    }
   }
 }
 
-bool Sink::answer(Session& session) {
+void Sink::read(Session& session) {
   const auto received = session.socket.receive();
   session.input += received;
-  std::string replies;
   std::string_view rest = session.input;
-  bool over = received.empty();
+  session.over = received.empty();
   while (const auto exchange = session.protocol(rest)) {
     if (!exchange->id.empty()) {
       record(*exchange);
     }
-    replies += exchange->reply;
-    over |= exchange->ends_connection;
+    session.replies += exchange->reply;
+    session.over |= exchange->ends_connection;
     rest.remove_prefix(exchange->length);
   }
   session.input.erase(0, session.input.size() - rest.size());
-  return session.socket.send(replies) && !over;
 }
 
 void Sink::record(const Exchange& delivery) {

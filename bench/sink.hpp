@@ -32,7 +32,8 @@ using Protocol = std::function<std::optional<Exchange>(std::string_view input)>;
 /// A server on one thread, which accepts every delivery and keeps only its timer's id and its time.
 class Sink {
  public:
-  Sink(Protocol protocol, std::string greeting);
+  /// With `commit`, it reads all the requests that have arrived, calls that, and only then answers.
+  Sink(Protocol protocol, std::string greeting, std::function<void()> commit = {});
   ~Sink();
   Sink(const Sink&) = delete;
   Sink& operator=(const Sink&) = delete;
@@ -54,12 +55,13 @@ class Sink {
 
   void serve();
 
-  /// Answers what has come. False if the connection is over.
-  bool answer(Session& session);
+  /// Reads what has come, and leaves the replies in the session.
+  void read(Session& session);
   void record(const Exchange& delivery);
 
   Protocol protocol_;
   std::string greeting_;
+  std::function<void()> commit_;
   int port_ = test::free_port();
   test::Socket listener_ = test::Socket::listen(port_);
   mutable std::mutex mutex_;

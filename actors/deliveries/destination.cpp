@@ -47,9 +47,14 @@ async::Future<std::vector<Destination::Ticket>> Destination::reserve() {
   return future;
 }
 
-async::Future<Destination::Slot> Destination::start() {
+async::Future<Destination::Slot> Destination::start(std::size_t shard) {
   std::unique_lock lock{mutex_};
-  auto future = wanting_slots_.emplace_back().future();
+  auto& waiting = wanting_slots_[shard];
+  // While every slot is held for long, those who have given up must not pile up.
+  while (!waiting.empty() && waiting.front().abandoned()) {
+    waiting.pop_front();
+  }
+  auto future = waiting.emplace_back().future();
   serve(lock);
   return future;
 }
@@ -102,15 +107,19 @@ void Destination::serve(std::unique_lock<std::mutex>& lock) {
   const auto now = clock_.now();
   const auto blocked = [&] { return now < breaker_.blocked_until(); };
   std::vector<std::pair<async::Promise<Slot>, Slot>> slots;
-  for (; !wanting_slots_.empty(); wanting_slots_.pop_front()) {
-    if (wanting_slots_.front().abandoned()) {
-      continue;
+  while (!wanting_slots_.empty() && (blocked() || sending_ < limits.concurrency)) {
+    auto next = wanting_slots_.upper_bound(last_shard_);
+    next = next == wanting_slots_.end() ? wanting_slots_.begin() : next;
+    auto& waiting = next->second;
+    if (!waiting.front().abandoned()) {
+      last_shard_ = next->first;
+      auto slot = blocked() ? Slot{} : Slot{take(sending_), breaker_.starting(now)};
+      slots.emplace_back(std::move(waiting.front()), std::move(slot));
     }
-    if (!blocked() && sending_ == limits.concurrency) {
-      break;
+    waiting.pop_front();
+    if (waiting.empty()) {
+      wanting_slots_.erase(next);
     }
-    auto slot = blocked() ? Slot{} : Slot{take(sending_), breaker_.starting(now)};
-    slots.emplace_back(std::move(wanting_slots_.front()), std::move(slot));
   }
   std::vector<std::pair<async::Promise<std::vector<Ticket>>, std::vector<Ticket>>> shares;
   for (; !wanting_tickets_.empty(); wanting_tickets_.pop_front()) {

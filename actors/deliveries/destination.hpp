@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -29,8 +30,8 @@ struct DestinationLimits {
 };
 
 /// One receiver of deliveries, as all of an engine's shards share it: the mail server, or one
-/// rule's webhook, stream or handler. It bounds what the shards lease and send, first come first
-/// served. Thread-safe.
+/// rule's webhook, stream or handler. It bounds what the shards lease and send.
+/// Thread-safe.
 class Destination : public std::enable_shared_from_this<Destination> {
   struct GiveBack {
     void operator()(std::size_t* count) const;
@@ -62,7 +63,8 @@ class Destination : public std::enable_shared_from_this<Destination> {
 
   /// Waits for room, and gives this caller's share of it. Gives none if the destination is blocked.
   async::Future<std::vector<Ticket>> reserve();
-  async::Future<Slot> start();
+  /// The shards take turns, since a shard renders what it sends and so keeps one core busy at most.
+  async::Future<Slot> start(std::size_t shard);
   /// Call it before the slot is given up. `id` is the timer's.
   void ended(const Slot& slot, const Outcome& outcome, const std::string& id);
 
@@ -85,7 +87,9 @@ class Destination : public std::enable_shared_from_this<Destination> {
   std::size_t tickets_ = 0;
   std::size_t sending_ = 0;
   std::deque<async::Promise<std::vector<Ticket>>> wanting_tickets_;
-  std::deque<async::Promise<Slot>> wanting_slots_;
+  /// By shard; none is empty.
+  std::map<std::size_t, std::deque<async::Promise<Slot>>> wanting_slots_;
+  std::size_t last_shard_ = 0;
   async::Instant last_held_back_;
   bool probed_with_newest_ = false;
 };

@@ -43,6 +43,7 @@ class DispatcherState : public ActorState<Dispatcher> {
   DispatcherState(Self& self, RuleContext& rule, std::size_t shard, const DeliveryPlan& plan)
       : ActorState(self, rule.log),
         rule_(rule),
+        shard_(shard),
         plan_(plan),
         destination_(*plan.destination),
         limits_(destination_.limits),
@@ -229,12 +230,14 @@ class DispatcherState : public ActorState<Dispatcher> {
     }
     std::optional<Destination::Slot> slot;
     if (clock().now() < start_by && !ending()) {
-      slot = co_await async::timeout(async::awaited(destination_.start()), left_until(start_by));
+      slot =
+          co_await async::timeout(async::awaited(destination_.start(shard_)), left_until(start_by));
     }
     co_return slot&& clock().now() < start_by && !ending() ? std::move(*slot) : Destination::Slot{};
   }
 
   RuleContext& rule_;
+  std::size_t shard_;
   const DeliveryPlan& plan_;
   Destination& destination_;
   const DestinationLimits& limits_;

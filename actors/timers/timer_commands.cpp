@@ -263,6 +263,13 @@ async::Task<std::vector<std::optional<Time>>> set_timers(
   co_return dues;
 }
 
+async::Task<std::optional<Time>> set_timer(RuleContext& rule, TimerRequest request) {
+  std::vector<TimerRequest> requests;
+  requests.push_back(std::move(request));
+  const auto dues = co_await set_timers(rule, requests);
+  co_return dues.front();
+}
+
 async::Task<std::optional<Occurrence>> fire_timer(RuleContext& rule, std::string id,
                                                   std::string action) {
   const auto actions = actions_to_fire(rule.schedule(), action);

@@ -18,6 +18,7 @@ namespace ticktally::actors {
 /// @throws Error, with nothing written, if `plan_timer` refuses one.
 async::Task<std::vector<std::optional<Time>>> set_timers(RuleContext& rule,
                                                          const std::vector<TimerRequest>& requests);
+async::Task<std::optional<Time>> set_timer(RuleContext& rule, TimerRequest request);
 
 /// Queues one extra occurrence of a timer, due now, and leaves the timer as it is. Returns that
 /// occurrence; none if there is no such timer. Without an `action`, it is for the actions whose

@@ -1,3 +1,4 @@
+#include "bench/bare/bare.hpp"
 #include "bench/bullmq.hpp"
 #include "bench/plain_subscriber.hpp"
 #include "bench/stream_job.hpp"
@@ -39,13 +40,14 @@ void run_burst(Bench& bench) {
   bench.alternate({{"keyless", [&] { return burst_of_timers(bench, Kind::keyless); }},
                    {"BullMQ", [&] { return burst_of_jobs(bench); }, Side::peer},
                    {"watched", [&] { return burst_of_timers(bench, Kind::watched); }},
+                   {"bare commands", [&] { return bare_watched_burst(bench); }, Side::peer},
                    {"plain subscriber", [&] { return burst_of_expiries(bench); }, Side::peer}});
   bench.compare({"Timers that fall due at once, into a stream that nobody reads", "rate", "keyless",
                  "BullMQ", Better::higher, 6});
   compare_watched_burst(bench);
   for (const std::string subject : {"keyless", "watched"}) {
-    bench.compare({"Redis CPU per " + subject + " timer, us (floor: 3.7)", "Redis CPU each",
-                   subject, "", Better::lower});
+    bench.compare(
+        {"Redis CPU per " + subject + " timer, us", "Redis CPU each", subject, "", Better::lower});
   }
 }
 

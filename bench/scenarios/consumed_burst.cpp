@@ -1,3 +1,4 @@
+#include "bench/bare/bare.hpp"
 #include "bench/beanstalkd.hpp"
 #include "bench/graphile.hpp"
 #include "bench/stream_job.hpp"
@@ -33,7 +34,8 @@ void run_consumed_burst(Bench& bench) {
   bench.alternate(
       {{"ticktally", [&] { return consume_from_engine(bench); }},
        {peers[0], [&] { return consume_from_beanstalkd(bench); }, Side::peer},
-       {peers[1], [&] { return burst_by_graphile(bench, bench.settings.burst); }, Side::peer}});
+       {peers[1], [&] { return burst_by_graphile(bench, bench.settings.burst); }, Side::peer},
+       {"bare commands", [&] { return bare_consumed_burst(bench); }, Side::peer}});
   for (const auto& peer : peers) {
     bench.compare({"Timers that fall due at once, re-armed and read by a consumer", "rate",
                    "ticktally", peer, Better::higher, 3});

@@ -63,6 +63,14 @@ Readings flush_three_columns(Bench& bench, test::PostgresServer& postgres, int r
   });
 }
 
+std::string update_statement(const std::string& ids, const std::string& steps) {
+  return fmt::format(
+      "UPDATE v5_like_num SET like_num = like_num + batch.step "
+      "FROM unnest('{{{}}}'::integer[], '{{{}}}'::integer[]) AS batch (id, step) "
+      "WHERE v5_like_num.id = batch.id",
+      ids, steps);
+}
+
 /// The statement is made beforehand, with its ids in the table's order.
 Readings flush_by_update(Bench& bench, test::PostgresServer& postgres, int rows) {
   renew_likes_table(postgres, rows);
@@ -72,13 +80,33 @@ Readings flush_by_update(Bench& bench, test::PostgresServer& postgres, int rows)
     ids += fmt::format("{}{}", id == 1 ? "" : ",", id);
     steps += fmt::format("{}{}", id == 1 ? "" : ",", likes_of_row(id));
   }
-  const auto update = fmt::format(
-      "UPDATE v5_like_num SET like_num = like_num + batch.step "
-      "FROM unnest('{{{}}}'::integer[], '{{{}}}'::integer[]) AS batch (id, step) "
-      "WHERE v5_like_num.id = batch.id",
-      ids, steps);
+  const auto update = update_statement(ids, steps);
   const Meter meter{bench.redis, {}};
   postgres.query(update);
+  auto readings = meter.speed(rows);
+  check_rows(postgres, rows);
+  return readings;
+}
+
+/// The same statement, made from the hash. It has no ledger, and holds all the rows at once.
+Readings flush_by_scan_and_update(Bench& bench, test::PostgresServer& postgres, int rows) {
+  renew_likes_table(postgres, rows);
+  fill_likes_hash(bench.redis, rows, likes_of_row);
+  auto redis = bench.redis.client();
+  const Meter meter{bench.redis, {}};
+  std::string ids;
+  std::string steps;
+  std::string cursor = "0";
+  do {
+    const auto page = redis.call({"HSCAN", test::likes_hash, cursor, "COUNT", "1000"}).elements;
+    cursor = page.at(0).text;
+    const auto& items = page.at(1).elements;
+    for (std::size_t i = 0; i < items.size(); i += 2) {
+      ids.append(ids.empty() ? "" : ",").append(items[i].text, items[i].text.find('_') + 1);
+      steps.append(steps.empty() ? "" : ",").append(items[i + 1].text);
+    }
+  } while (cursor != "0");
+  postgres.query(update_statement(ids, steps));
   auto readings = meter.speed(rows);
   check_rows(postgres, rows);
   return readings;
@@ -89,7 +117,9 @@ void run_flush(Bench& bench) {
   const int rows = bench.settings.rows;
   test::PostgresServer postgres;
   bench.alternate({{"ticktally", [&] { return flush_by_engine(bench, postgres, rows); }},
-                   {peer, [&] { return flush_by_update(bench, postgres, rows); }, Side::peer}});
+                   {peer, [&] { return flush_by_update(bench, postgres, rows); }, Side::peer},
+                   {"bare HSCAN and UPDATE",
+                    [&] { return flush_by_scan_and_update(bench, postgres, rows); }, Side::peer}});
   bench.compare(
       {"Rows flushed from Redis to PostgreSQL", "rate", "ticktally", peer, Better::higher, 0.8});
 }

@@ -6,8 +6,10 @@
 
 #include "bench/engine.hpp"
 #include "bench/http_connection.hpp"
+#include "bench/http_message.hpp"
 #include "bench/likes.hpp"
 #include "bench/scenario.hpp"
+#include "bench/sink.hpp"
 #include "tests/support/reference_jobs.hpp"
 
 namespace ticktally::bench {
@@ -73,7 +75,14 @@ class BatchPoster {
   std::future<void> posting_;
 };
 
-enum class OtherClient { none, posts_batches };
+/// `uploads` posts the same batches to a server that only takes their bytes.
+enum class OtherClient { none, posts_batches, uploads };
+
+std::optional<Exchange> read_upload(std::string_view input) {
+  const auto request = read_http_message(input);
+  return request ? std::optional{Exchange{request->length, "HTTP/1.1 204 No Content\r\n\r\n"}}
+                 : std::nullopt;
+}
 
 Readings latency_of_likes(Bench& bench, test::PostgresServer& postgres, OtherClient other) {
   const int likes = bench.settings.latency_likes;
@@ -81,16 +90,18 @@ Readings latency_of_likes(Bench& bench, test::PostgresServer& postgres, OtherCli
   add_tags_counter(config, postgres);
   renew_likes_table(postgres, liked_ids);
   RunningEngine engine{config};
+  const Sink other_server{read_upload, ""};
   std::optional<BatchPoster> poster;
-  if (other == OtherClient::posts_batches) {
-    poster.emplace(engine.port());
+  if (other != OtherClient::none) {
+    poster.emplace(other == OtherClient::uploads ? other_server.port() : engine.port());
   }
   auto readings = send_by_wrk(bench.redis, like_requests(engine.port(), likes), {engine.cpu()});
   const int batches = poster ? poster->stop() : 0;
   readings.push_back({"batches", "", static_cast<double>(batches)});
   readings = readings + engine.finish();
   require(test::stored_likes(postgres) == likes_in_turn(likes), "every row to hold its likes");
-  require(postgres.value(fmt::format("SELECT count(*) FROM tags WHERE uses = {}", batches)) ==
+  require(postgres.value(fmt::format("SELECT count(*) FROM tags WHERE uses = {}",
+                                     other == OtherClient::uploads ? 0 : batches)) ==
               std::to_string(tags_per_batch),
           "every tag to hold a step of each batch");
   return readings;
@@ -102,7 +113,9 @@ void run_http_latency(Bench& bench) {
   test::PostgresServer postgres;
   bench.alternate(
       {{alone, [&] { return latency_of_likes(bench, postgres, OtherClient::none); }},
-       {disturbed, [&] { return latency_of_likes(bench, postgres, OtherClient::posts_batches); }}});
+       {disturbed, [&] { return latency_of_likes(bench, postgres, OtherClient::posts_batches); }},
+       {"likes beside a bare upload",
+        [&] { return latency_of_likes(bench, postgres, OtherClient::uploads); }}});
   bench.compare({"p99 latency of likes while another client posts 16 MiB batches", "p99 latency",
                  disturbed, alone, Better::lower, 3});
 }

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "bench/bare/bare.hpp"
 #include "bench/beanstalkd.hpp"
 #include "bench/bullmq.hpp"
 #include "bench/engine.hpp"
@@ -41,7 +42,9 @@ void run_memory(Bench& bench) {
   const auto schedulers = [&](int count) { add_job_schedulers(bench.redis, far_off(count)); };
   bench.alternate({{"ticktally", [&] { return memory_each(bench, timers); }},
                    {peer, [&] { return memory_each(bench, schedulers); }, Side::peer},
-                   {"beanstalkd", [&] { return memory_of_beanstalkd(bench); }, Side::peer}});
+                   {"beanstalkd", [&] { return memory_of_beanstalkd(bench); }, Side::peer},
+                   {"bare due times", [&] { return bare_memory(bench, false); }, Side::peer},
+                   {"bare packed records", [&] { return bare_memory(bench, true); }, Side::peer}});
   bench.compare({"Redis memory per yearly timer", "Redis memory each", "ticktally", peer,
                  Better::lower, 0.2});
   bench.compare({"Memory for a yearly timer, beside one delayed job", "memory each", "ticktally",

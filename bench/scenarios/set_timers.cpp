@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bench/bare/bare.hpp"
 #include "bench/bullmq.hpp"
 #include "bench/stream_job.hpp"
 #include "bench/wrk.hpp"
@@ -10,17 +11,21 @@
 namespace ticktally::bench {
 namespace {
 
+constexpr int delay_days = 400;
+
+Requests timer_requests(const Bench& bench, int port) {
+  return {.port = port,
+          .method = "PUT",
+          .path = fmt::format("/v1/timers/{}/desk%d@example.com", stream_rule),
+          .body = fmt::format(R"({{"in":"{}d","data":{}}})", delay_days, timer_data),
+          .ids = bench.settings.single_timers,
+          .count = bench.settings.single_timers};
+}
+
 Readings put_timers_singly(Bench& bench) {
-  constexpr int delay_days = 400;
   const Timers timers{.first = 1, .count = bench.settings.single_timers};
   RunningEngine engine{stream_config(bench.redis.url(), Kind::keyless)};
-  const Requests requests{
-      .port = engine.port(),
-      .method = "PUT",
-      .path = fmt::format("/v1/timers/{}/desk%d@example.com", stream_rule),
-      .body = fmt::format(R"({{"in":"{}d","data":{}}})", delay_days, timers.data),
-      .ids = timers.count,
-      .count = timers.count};
+  const auto requests = timer_requests(bench, engine.port());
   const auto began = test::now_ms();
   const auto readings = send_by_wrk(bench.redis, requests, {engine.cpu()});
   const auto ended = test::now_ms();
@@ -36,9 +41,12 @@ void run_set_timers(Bench& bench) {
   const auto add = [&](int processes) {
     return add_jobs_singly(bench, bench.settings.single_timers, http_connections, processes);
   };
-  bench.alternate({{"ticktally", [&] { return put_timers_singly(bench); }},
-                   {peers[0], [&] { return add(1); }, Side::peer},
-                   {peers[1], [&] { return add(2); }, Side::peer}});
+  bench.alternate(
+      {{"ticktally", [&] { return put_timers_singly(bench); }},
+       {peers[0], [&] { return add(1); }, Side::peer},
+       {peers[1], [&] { return add(2); }, Side::peer},
+       {"bare server", [&] { return bare_timer_server(bench, timer_requests(bench, 0)); },
+        Side::peer}});
   bench.compare({"Timers set over HTTP, one to a request, 64 at once", "rate", "ticktally",
                  bench.fastest(peers), Better::higher, 3});
 }

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "bench/bare/bare.hpp"
 #include "bench/bullmq.hpp"
 #include "bench/sink_job.hpp"
 
@@ -26,9 +27,11 @@ Readings webhooks_by_undici(Bench& bench, int processes) {
 
 void run_webhook(Bench& bench) {
   const std::vector<std::string> peers{"BullMQ with undici", "BullMQ with undici, two processes"};
-  bench.alternate({{"ticktally", [&] { return webhooks_by_engine(bench); }},
-                   {peers[0], [&] { return webhooks_by_undici(bench, 1); }, Side::peer},
-                   {peers[1], [&] { return webhooks_by_undici(bench, 2); }, Side::peer}});
+  bench.alternate(
+      {{"ticktally", [&] { return webhooks_by_engine(bench); }},
+       {peers[0], [&] { return webhooks_by_undici(bench, 1); }, Side::peer},
+       {peers[1], [&] { return webhooks_by_undici(bench, 2); }, Side::peer},
+       {"bare libcurl", [&] { return bare_webhooks(bench, webhooks_at_once); }, Side::peer}});
   bench.compare({"Timer to accepted webhook, 64 at once", "rate", "ticktally", bench.fastest(peers),
                  Better::higher, 5});
 }

@@ -5,7 +5,6 @@
 #include "actors/actor_state.hpp"
 #include "core/async/gate.hpp"
 #include "runtime/api/router.hpp"
-#include "runtime/api/timer_sets.hpp"
 
 namespace ticktally::api {
 namespace {
@@ -15,7 +14,7 @@ class ApiState : public actors::ActorState<Api>, Backend {
   ApiState(Self& self, ApiContext& context)
       : ActorState(self, context.services.log), context_(context) {}
 
-  /// After a crash, no like may be taken until the supervisor has decided to go on.
+  /// After a crash, no write may be taken until the supervisor has decided to go on.
   ~ApiState() override {
     for (auto& loop : context_.loops) {
       std::ignore = loop.close();
@@ -59,11 +58,6 @@ class ApiState : public actors::ActorState<Api>, Backend {
     }
   }
 
-  async::Task<std::optional<Time>> set_timer(actors::RuleContext& rule,
-                                             TimerRequest request) override {
-    return async::awaited(sets_.set(rule, std::move(request)));
-  }
-
   async::Task<> serve(http::Exchange exchange, async::Gate::Pass /*pass*/) {
     const auto response = co_await route(*this, exchange.request);
     outbox_.add(exchange, response);
@@ -81,7 +75,6 @@ class ApiState : public actors::ActorState<Api>, Backend {
   }
 
   ApiContext& context_;
-  TimerSets sets_{scope()};
   http::Outbox outbox_;
   async::Gate requests_;
 };

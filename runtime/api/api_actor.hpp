@@ -10,7 +10,7 @@
 #include "actors/address.hpp"
 #include "actors/protocols.hpp"
 #include "adapters/http_server/server.hpp"
-#include "runtime/api/like_loop.hpp"
+#include "runtime/api/write_loop.hpp"
 #include "runtime/services.hpp"
 
 namespace ticktally::api {
@@ -21,12 +21,12 @@ struct Serve {
   std::shared_ptr<std::vector<http::Exchange>> exchanges;
 };
 
-/// A `LikeLoop` has failed.
+/// A `WriteLoop` has failed.
 struct LoopFailed {
   std::string reason;
 };
 
-/// Runs the HTTP routes, each request as a task, but for those that its `LikeLoop`s take.
+/// Runs the HTTP routes, each request as a task, but for those that its `WriteLoop`s take.
 using Api = actors::Protocol<compat::Takes<Serve>, compat::Takes<LoopFailed>>;
 
 struct ApiContext {
@@ -41,7 +41,7 @@ struct ApiContext {
   std::atomic<Supervisor*> supervisor = nullptr;
   actors::Address<Api> address;
   std::function<async::Future<ConfigChanges>()> reload;
-  std::deque<LikeLoop> loops;
+  std::deque<WriteLoop> loops;
 };
 
 Api spawn_api(caf::actor_system& system, ApiContext& context);

@@ -64,9 +64,7 @@ http::Response with_header(http::Response response, std::string name, std::strin
 
 async::Task<std::optional<Time>> Backend::set_timer(actors::RuleContext& rule,
                                                     TimerRequest request) {
-  const std::vector requests{std::move(request)};
-  const auto dues = co_await actors::set_timers(rule, requests);
-  co_return dues.front();
+  return actors::set_timer(rule, std::move(request));
 }
 
 const std::vector<Route>& routes() {

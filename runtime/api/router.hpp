@@ -17,7 +17,7 @@
 
 namespace ticktally::api {
 
-/// What the routes need of whoever runs them: the Api actor, a `LikeLoop` or a command.
+/// What the routes need of whoever runs them: the Api actor, a `WriteLoop` or a command.
 class Backend {
  public:
   virtual ~Backend() = default;

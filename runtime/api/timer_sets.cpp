@@ -25,9 +25,7 @@ async::Future<std::optional<Time>> TimerSets::set(actors::RuleContext& rule, Tim
 
 async::Task<> TimerSets::write_alone(Waiting one) {
   try {
-    const std::vector requests{std::move(one.request)};
-    const auto dues = co_await actors::set_timers(*one.rule, requests);
-    one.due.set(dues.front());
+    one.due.set(co_await actors::set_timer(*one.rule, std::move(one.request)));
   } catch (const Error& error) {
     one.due.fail(error);
   }

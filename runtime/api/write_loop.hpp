@@ -11,21 +11,21 @@
 
 namespace ticktally::api {
 
-/// Serves the small additions of one HTTP thread on that thread, with a Redis connection of its
-/// own. That spares each like two hops between threads.
+/// Serves the likes and single timers of one HTTP thread on that thread, with a Redis connection of
+/// its own. That spares each request two hops between threads.
 ///
 /// The Api actor opens and closes the loop, and fails when the loop does. So the supervisor
 /// restarts both together.
-class LikeLoop : Backend {
+class WriteLoop : Backend {
  public:
   using OnFailure = std::function<void(std::string reason)>;
 
-  LikeLoop(Services& services, const async::IoThread& thread)
+  WriteLoop(Services& services, const async::IoThread& thread)
       : services_(services), thread_(thread) {}
   /// Waits for the thread, and so must not run on it.
-  ~LikeLoop() override;
-  LikeLoop(const LikeLoop&) = delete;
-  LikeLoop& operator=(const LikeLoop&) = delete;
+  ~WriteLoop() override;
+  WriteLoop(const WriteLoop&) = delete;
+  WriteLoop& operator=(const WriteLoop&) = delete;
 
   /// On the thread: serves the requests that are its own, and returns the others.
   std::vector<http::Exchange> take(std::vector<http::Exchange> exchanges);
@@ -43,6 +43,8 @@ class LikeLoop : Backend {
 
   Services& services() override { return services_; }
   async::Task<> add(actors::CounterContext& counter, redis::Addition addition) override;
+  async::Task<std::optional<Time>> set_timer(actors::RuleContext& rule,
+                                             TimerRequest request) override;
 
   actors::AdditionQueue& queue_of(actors::CounterContext& counter);
   async::Task<> keep_connections();

@@ -1,48 +1,52 @@
-#include "runtime/api/like_loop.hpp"
+#include "runtime/api/write_loop.hpp"
 
 #include <map>
 
 #include "runtime/api/auth.hpp"
 #include "runtime/api/cors.hpp"
+#include "runtime/api/timer_sets.hpp"
 
 namespace ticktally::api {
 namespace {
 
 /// A larger body would keep the thread's other connections waiting while it is parsed.
-bool is_small_addition(const http::Request& request) {
+bool is_small_write(const http::Request& request) {
   constexpr std::size_t most_bytes = std::size_t{16} * 1024;
-  return request.method == "POST" && request.target.starts_with("/v1/counters/") &&
-         request.body.size() <= most_bytes;
+  return request.body.size() <= most_bytes &&
+         ((request.method == "POST" && request.target.starts_with("/v1/counters/")) ||
+          (request.method == "PUT" && request.target.starts_with("/v1/timers/")));
 }
 
 }  // namespace
 
-struct LikeLoop::Work {
+struct WriteLoop::Work {
   ~Work() { scope->cancel(); }
 
   OnFailure on_failure;
   /// By the counter's `number`. The queue of a counter that is gone stays, empty and unused.
   std::map<std::uint64_t, actors::AdditionQueue> queues;
+  /// Made for the first timer.
+  std::optional<TimerSets> timers;
   http::Outbox outbox;
   async::Gate requests;
   std::optional<async::Scope> scope;
 };
 
 /// Requests that have arrived together. It lasts until the last has its answer.
-struct LikeLoop::Arrived {
+struct WriteLoop::Arrived {
   async::Gate::Pass pass;
   std::shared_ptr<const Jobs> jobs;
   std::vector<http::Exchange> exchanges;
 };
 
 /// Those of them that are ready additions to one counter. They share one task.
-struct LikeLoop::Likes {
+struct WriteLoop::Likes {
   actors::CounterContext* counter = nullptr;
   std::vector<redis::Addition> additions;
   std::vector<http::Exchange*> exchanges;
 };
 
-LikeLoop::~LikeLoop() {
+WriteLoop::~WriteLoop() {
   const async::Promise<async::Done> ended;
   thread_.post([this, ended] {
     work_.reset();
@@ -51,7 +55,7 @@ LikeLoop::~LikeLoop() {
   async::block_on(ended.future());
 }
 
-void LikeLoop::open(OnFailure on_failure) {
+void WriteLoop::open(OnFailure on_failure) {
   thread_.post([this, on_failure = std::move(on_failure)] {
     // The old requests get their 503s here, after which their connections may bring new ones.
     work_.reset();
@@ -69,7 +73,7 @@ void LikeLoop::open(OnFailure on_failure) {
   });
 }
 
-async::Future<async::Done> LikeLoop::close() {
+async::Future<async::Done> WriteLoop::close() {
   const async::Promise<async::Done> closed;
   thread_.post([this, closed] {
     const auto drain = [](Work& work) -> async::Task<async::Done> {
@@ -82,7 +86,7 @@ async::Future<async::Done> LikeLoop::close() {
   return closed.future();
 }
 
-std::vector<http::Exchange> LikeLoop::take(std::vector<http::Exchange> exchanges) {
+std::vector<http::Exchange> WriteLoop::take(std::vector<http::Exchange> exchanges) {
   auto pass = work_ ? work_->requests.enter() : nullptr;
   if (!pass) {
     return exchanges;
@@ -91,7 +95,7 @@ std::vector<http::Exchange> LikeLoop::take(std::vector<http::Exchange> exchanges
   arrival->exchanges.reserve(exchanges.size());
   std::vector<http::Exchange> others;
   for (auto& exchange : exchanges) {
-    const bool is_own = is_small_addition(exchange.request) &&
+    const bool is_own = is_small_write(exchange.request) &&
                         !under_foreign_name(exchange.request, arrival->jobs->config.http);
     (is_own ? arrival->exchanges : others).push_back(std::move(exchange));
   }
@@ -99,12 +103,12 @@ std::vector<http::Exchange> LikeLoop::take(std::vector<http::Exchange> exchanges
   return others;
 }
 
-// A connection that has died while idle is thus replaced before a like needs it.
-async::Task<> LikeLoop::keep_connections() {
+// A connection that has died while idle is thus replaced before a request needs it.
+async::Task<> WriteLoop::keep_connections() {
   for (;;) {
     co_await async::sleep(std::chrono::seconds{5});
     try {
-      if (!work_->queues.empty()) {
+      if (!work_->queues.empty() || work_->timers) {
         const auto topology = co_await services_.redis.topology();
         std::vector<redis::Command> pings;
         for (const auto& master : topology->masters) {
@@ -118,7 +122,7 @@ async::Task<> LikeLoop::keep_connections() {
   }
 }
 
-void LikeLoop::serve(const Arrival& arrival) {
+void WriteLoop::serve(const Arrival& arrival) {
   const auto& jobs = *arrival->jobs;
   std::map<actors::CounterContext*, Likes> by_counter;
   for (auto& exchange : arrival->exchanges) {
@@ -144,12 +148,12 @@ void LikeLoop::serve(const Arrival& arrival) {
   }
 }
 
-async::Task<> LikeLoop::serve_alone(http::Exchange& exchange, Routed routed, Arrival arrival) {
+async::Task<> WriteLoop::serve_alone(http::Exchange& exchange, Routed routed, Arrival arrival) {
   auto response = co_await run_route(std::move(routed));
   answer(exchange, std::move(response), *arrival->jobs);
 }
 
-async::Task<> LikeLoop::serve_together(Likes likes, Arrival arrival) {
+async::Task<> WriteLoop::serve_together(Likes likes, Arrival arrival) {
   const auto added = co_await queue_of(*likes.counter).add(std::move(likes.additions));
   for (std::size_t i = 0; i < likes.exchanges.size(); ++i) {
     const auto& failure = added.failures[i];
@@ -157,12 +161,12 @@ async::Task<> LikeLoop::serve_together(Likes likes, Arrival arrival) {
   }
 }
 
-void LikeLoop::answer(http::Exchange& exchange, http::Response response, const Jobs& jobs) {
+void WriteLoop::answer(http::Exchange& exchange, http::Response response, const Jobs& jobs) {
   share_with_origin(response, exchange.request, jobs.config.http);
   work_->outbox.add(exchange, response);
 }
 
-void LikeLoop::run(const std::function<void()>& first) {
+void WriteLoop::run(const std::function<void()>& first) {
   const auto work = work_;
   try {
     first();
@@ -174,17 +178,23 @@ void LikeLoop::run(const std::function<void()>& first) {
   }
 }
 
-actors::AdditionQueue& LikeLoop::queue_of(actors::CounterContext& counter) {
+actors::AdditionQueue& WriteLoop::queue_of(actors::CounterContext& counter) {
   return work_->queues.try_emplace(counter.number, *work_->scope, counter).first->second;
 }
 
-async::Task<> LikeLoop::add(actors::CounterContext& counter, redis::Addition addition) {
+async::Task<> WriteLoop::add(actors::CounterContext& counter, redis::Addition addition) {
   std::vector<redis::Addition> additions;
   additions.push_back(std::move(addition));
   const auto added = co_await queue_of(counter).add(std::move(additions));
   if (const auto& failure = added.failures.front()) {
     throw Error{*failure};
   }
+}
+
+async::Task<std::optional<Time>> WriteLoop::set_timer(actors::RuleContext& rule,
+                                                      TimerRequest request) {
+  auto& timers = work_->timers ? *work_->timers : work_->timers.emplace(*work_->scope);
+  return async::awaited(timers.set(rule, std::move(request)));
 }
 
 }  // namespace ticktally::api
