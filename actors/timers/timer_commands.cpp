@@ -234,6 +234,12 @@ std::vector<std::string> actions_to_fire(const Schedule& schedule, const std::st
 async::Task<std::vector<std::optional<Time>>> set_timers(
     RuleContext& rule, const std::vector<TimerRequest>& requests) {
   const auto now = co_await rule.timers.now();
+  co_return co_await set_timers(rule, requests, now);
+}
+
+async::Task<std::vector<std::optional<Time>>> set_timers(RuleContext& rule,
+                                                         const std::vector<TimerRequest>& requests,
+                                                         Time now) {
   const auto schedule = rule.schedule();
   DesiredTimers desired;
   for (const auto& request : requests) {

@@ -18,6 +18,11 @@ namespace ticktally::actors {
 /// @throws Error, with nothing written, if `plan_timer` refuses one.
 async::Task<std::vector<std::optional<Time>>> set_timers(RuleContext& rule,
                                                          const std::vector<TimerRequest>& requests);
+/// For a caller that knows Redis's time. `now` must not be behind that.
+async::Task<std::vector<std::optional<Time>>> set_timers(RuleContext& rule,
+                                                         const std::vector<TimerRequest>& requests,
+                                                         Time now);
+
 async::Task<std::optional<Time>> set_timer(RuleContext& rule, TimerRequest request);
 
 /// Queues one extra occurrence of a timer, due now, and leaves the timer as it is. Returns that

@@ -75,13 +75,25 @@ class BatchPoster {
   std::future<void> posting_;
 };
 
-/// `uploads` posts the same batches to a server that only takes their bytes.
-enum class OtherClient { none, posts_batches, uploads };
+/// `uploads` posts the same batches to a server that only takes their bytes. For the last two, that
+/// server also sends the steps to Redis: as one transaction, or in parts that each stand alone.
+enum class OtherClient { none, posts_batches, uploads, transactions, parts };
 
-std::optional<Exchange> read_upload(std::string_view input) {
-  const auto request = read_http_message(input);
-  return request ? std::optional{Exchange{request->length, "HTTP/1.1 204 No Content\r\n\r\n"}}
-                 : std::nullopt;
+void add_tags_barely(test::RedisClient& redis, bool as_transaction) {
+  constexpr int tags_per_part = 100;
+  std::vector<test::RedisCommand> commands;
+  if (as_transaction) {
+    redis.call({"MULTI"});
+  }
+  for (int tag = 1; tag <= tags_per_batch; ++tag) {
+    commands.push_back({"HINCRBY", "bare", fmt::format("{:x>{}}", tag, tag_bytes), "1"});
+    if (tag % tags_per_part == 0) {
+      redis.pipeline(std::exchange(commands, {}));
+    }
+  }
+  if (as_transaction) {
+    redis.call({"EXEC"});
+  }
 }
 
 Readings latency_of_likes(Bench& bench, test::PostgresServer& postgres, OtherClient other) {
@@ -90,10 +102,22 @@ Readings latency_of_likes(Bench& bench, test::PostgresServer& postgres, OtherCli
   add_tags_counter(config, postgres);
   renew_likes_table(postgres, liked_ids);
   RunningEngine engine{config};
+  auto redis = bench.redis.client();
+  const auto read_upload = [&](std::string_view input) -> std::optional<Exchange> {
+    const auto request = read_http_message(input);
+    if (!request) {
+      return std::nullopt;
+    }
+    if (other != OtherClient::uploads) {
+      add_tags_barely(redis, other == OtherClient::transactions);
+    }
+    return Exchange{request->length, "HTTP/1.1 204 No Content\r\n\r\n"};
+  };
   const Sink other_server{read_upload, ""};
+  const bool to_engine = other == OtherClient::posts_batches;
   std::optional<BatchPoster> poster;
   if (other != OtherClient::none) {
-    poster.emplace(other == OtherClient::uploads ? other_server.port() : engine.port());
+    poster.emplace(to_engine ? engine.port() : other_server.port());
   }
   auto readings = send_by_wrk(bench.redis, like_requests(engine.port(), likes), {engine.cpu()});
   const int batches = poster ? poster->stop() : 0;
@@ -101,8 +125,7 @@ Readings latency_of_likes(Bench& bench, test::PostgresServer& postgres, OtherCli
   readings = readings + engine.finish();
   require(test::stored_likes(postgres) == likes_in_turn(likes), "every row to hold its likes");
   require(postgres.value(fmt::format("SELECT count(*) FROM tags WHERE uses = {}",
-                                     other == OtherClient::uploads ? 0 : batches)) ==
-              std::to_string(tags_per_batch),
+                                     to_engine ? batches : 0)) == std::to_string(tags_per_batch),
           "every tag to hold a step of each batch");
   return readings;
 }
@@ -111,11 +134,13 @@ void run_http_latency(Bench& bench) {
   const std::string alone = "likes alone";
   const std::string disturbed = "likes beside batches";
   test::PostgresServer postgres;
-  bench.alternate(
-      {{alone, [&] { return latency_of_likes(bench, postgres, OtherClient::none); }},
-       {disturbed, [&] { return latency_of_likes(bench, postgres, OtherClient::posts_batches); }},
-       {"likes beside a bare upload",
-        [&] { return latency_of_likes(bench, postgres, OtherClient::uploads); }}});
+  const auto beside = [&](const std::string& name, OtherClient other) {
+    return Subject{name, [&, other] { return latency_of_likes(bench, postgres, other); }};
+  };
+  bench.alternate({beside(alone, OtherClient::none), beside(disturbed, OtherClient::posts_batches),
+                   beside("likes beside a bare upload", OtherClient::uploads),
+                   beside("likes beside bare transactions", OtherClient::transactions),
+                   beside("likes beside bare parts", OtherClient::parts)});
   bench.compare({"p99 latency of likes while another client posts 16 MiB batches", "p99 latency",
                  disturbed, alone, Better::lower, 3});
 }

@@ -222,6 +222,11 @@ std::string dump_json(const Json& value) {
   return value.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
+std::string json_string(const std::string& text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  return std::ranges::all_of(text, is_plain) ? '"' + text + '"' : dump_json(text);
+}
+
 Json event_json(const Event& event) {
   Json json;
   json["event"] = event.event;

@@ -24,6 +24,9 @@ Json parse_commented_json(std::string_view text);
 /// Compact JSON text. Bytes that are not UTF-8 become U+FFFD.
 std::string dump_json(const Json& value);
 
+/// The same for one string.
+std::string json_string(const std::string& text);
+
 /// `{event, rule, id, due, attempt, data}`, the body of a webhook.
 Json event_json(const Event& event);
 

@@ -16,7 +16,6 @@ namespace {
 std::optional<std::vector<std::string>> match(std::string_view path,
                                               const std::vector<std::string>& segments) {
   std::vector<std::string> arguments;
-  arguments.reserve(segments.size());
   for (const auto& segment : segments) {
     if (path.empty()) {
       return std::nullopt;
@@ -24,6 +23,7 @@ std::optional<std::vector<std::string>> match(std::string_view path,
     const auto wanted = path.substr(1, path.find('/', 1) - 1);
     path.remove_prefix(1 + wanted.size());
     if (wanted.starts_with('{') && !segment.empty()) {
+      arguments.reserve(segments.size());
       arguments.push_back(segment);
     } else if (wanted != segment) {
       return std::nullopt;
@@ -71,9 +71,9 @@ const std::vector<Route>& routes() {
   static const auto all = [] {
     std::vector<Route> routes;
     add_counter_routes(routes);  // The busiest are tried first.
+    add_timer_routes(routes);
     add_status_routes(routes);
     add_metrics_route(routes);
-    add_timer_routes(routes);
     add_history_routes(routes);
     add_letter_routes(routes);
     add_static_routes(routes);

@@ -61,25 +61,31 @@ TimerRequest timer_request(const Json& body, const std::string& id, const Schedu
   return request;
 }
 
-Json timer_json(const std::string& rule, const std::string& id, const Timer& timer) {
-  Json json;
-  json["rule"] = rule;
-  json["id"] = id;
-  json["due"] = format_time(shown_due(timer));
-  json["data"] = Json::parse(data_json(timer.value));
+/// Written as text, which is quicker than a tree of JSON values. `more` is
+/// further members, each after a comma.
+std::string timer_json(const std::string& rule, const std::string& id, const Timer& timer,
+                       std::string_view more = {}) {
   const auto& timing = timer.timing;
-  const auto add = [&](const char* name, const std::string& text) {
+  std::string json = R"({"data":)" + data_json(timer.value);
+  const auto add = [&](std::string_view name, const std::string& text) {
     if (!text.empty()) {
-      json[name] = text;
+      json.append(",\"").append(name).append("\":").append(json_string(text));
     }
   };
+  add("rule", rule);
+  add("id", id);
+  add("due", format_time(shown_due(timer)));
   add("date", timing.date ? format_date(*timing.date) : "");
   add("at", timing.anchor != Time{} ? format_time(timing.anchor) : "");
   add("zone", timing.zone);
   add("repeat", timing.repeat);
   add("from", timing.from ? format_time(*timing.from) : "");
   add("until", timing.until ? format_time(*timing.until) : "");
-  return json;
+  return std::move(json.append(more).append("}"));
+}
+
+http::Response text_response(std::string json) {
+  return {200, {{"Content-Type", "application/json"}}, std::move(json)};
 }
 
 actors::RuleContext& rule_of(const Call& call) {
@@ -89,10 +95,10 @@ actors::RuleContext& rule_of(const Call& call) {
 async::Task<http::Response> put_timer(const Call& call) {
   auto& rule = rule_of(call);
   const auto& body = call.request.body;
-  const auto set = timer_request(parse_exact_json(body.empty() ? "{}" : body), call.arguments[1],
-                                 rule.schedule());
+  const auto set = timer_request(parse_exact_json(body.empty() ? "{}" : std::string_view{body}),
+                                 call.arguments[1], rule.schedule());
   const auto due = co_await call.backend.set_timer(rule, set);
-  co_return json_response(timer_json(rule.name, set.id, calls::timer_as_set(set, due)));
+  co_return text_response(timer_json(rule.name, set.id, calls::timer_as_set(set, due)));
 }
 
 std::vector<TimerRequest> bulk_requests(const Json& body, const Schedule& schedule) {
@@ -111,12 +117,12 @@ async::Task<http::Response> post_timers(const Call& call) {
 
 async::Task<http::Response> get_timer(const Call& call) {
   const auto timer = co_await calls::find_timer(rule_of(call), call.arguments[1]);
-  auto json = timer_json(call.arguments[0], call.arguments[1], timer);
+  std::string next;
   if (const auto settings = rule_of(call).settings();
       !settings->schedule.is_plain() || switch_in(call.query, "next")) {
-    json["next"] = next_actions_json(*settings, timer);
+    next = R"(,"next":)" + dump_json(next_actions_json(*settings, timer));
   }
-  co_return json_response(json);
+  co_return text_response(timer_json(call.arguments[0], call.arguments[1], timer, next));
 }
 
 async::Task<http::Response> get_preview(const Call& call) {
@@ -169,11 +175,12 @@ async::Task<http::Response> get_timers(const Call& call) {
   const calls::TimerFilter filter{text_in(call.query, "q"), time_in(call.query, "due_after"),
                                   time_in(call.query, "due_before")};
   const auto page = co_await calls::list_timers(rule, filter, paging_of(call.query));
-  auto timers = Json::array();
+  std::string timers;
   for (const auto& [id, timer] : page.entries) {
-    timers.push_back(timer_json(rule.name, id, timer.value()));
+    timers.append(timers.empty() ? "" : ",").append(timer_json(rule.name, id, timer.value()));
   }
-  co_return page_response("timers", std::move(timers), page.next);
+  co_return text_response(R"({"timers":[)" + timers + R"(],"next":)" +
+                          (page.next.empty() ? "null" : json_string(page.next)) + "}");
 }
 
 async::Task<http::Response> post_sync(const Call& call) {

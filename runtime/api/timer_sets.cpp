@@ -1,6 +1,6 @@
 #include "runtime/api/timer_sets.hpp"
 
-#include <algorithm>
+#include <unordered_set>
 
 #include "actors/timers/timer_commands.hpp"
 #include "adapters/redis/client/client.hpp"
@@ -19,7 +19,8 @@ async::Future<std::optional<Time>> TimerSets::set(actors::RuleContext& rule, Tim
   }
   const int partition = rule.redis.spans_slots() ? 0 : partition_of(request.id, redis::partitions);
   const std::pair key{rule.name, partition};
-  auto& batcher = batchers_.try_emplace(key, scope_, write_some).first->second;
+  const auto write = [this](std::deque<Waiting>& waiting) { return write_some(waiting); };
+  auto& batcher = batchers_.try_emplace(key, scope_, write).first->second;
   return batcher.add({&rule, std::move(request)}).due.future();
 }
 
@@ -31,20 +32,35 @@ async::Task<> TimerSets::write_alone(Waiting one) {
   }
 }
 
+// Under load, a recent answer spares each batch a round trip. Counted from when it was asked for,
+// it is never behind Redis's clock, so no timer is early.
+async::Task<Time> TimerSets::redis_time(actors::RuleContext& rule, bool is_busy) {
+  constexpr Duration recent{20};
+  const auto now = scope_.clock().now();
+  if (is_busy && now - asked_ < recent) {
+    co_return told_ + std::chrono::ceil<Duration>(now - asked_);
+  }
+  told_ = co_await rule.timers.now();
+  asked_ = now;
+  co_return told_;
+}
+
 async::Task<> TimerSets::write_some(std::deque<Waiting>& waiting) {
   auto* rule = waiting.front().rule;
   std::vector<TimerRequest> requests;
   std::vector<async::Promise<std::optional<Time>>> promises;
   // Of two requests with one id, a batch would make only the later.
+  std::unordered_set<std::string> ids;
   for (; !waiting.empty() && waiting.front().rule == rule &&
-         std::ranges::count(requests, waiting.front().request.id, &TimerRequest::id) == 0;
+         ids.insert(waiting.front().request.id).second;
        waiting.pop_front()) {
     requests.push_back(std::move(waiting.front().request));
     promises.push_back(std::move(waiting.front().due));
   }
   std::vector<async::Task<>> retries;
   try {
-    const auto dues = co_await actors::set_timers(*rule, requests);
+    const auto now = co_await redis_time(*rule, requests.size() > 1);
+    const auto dues = co_await actors::set_timers(*rule, requests, now);
     for (std::size_t i = 0; i < dues.size(); ++i) {
       promises[i].set(dues[i]);
     }

@@ -28,9 +28,13 @@ class TimerSets {
   };
 
   static async::Task<> write_alone(Waiting one);
-  static async::Task<> write_some(std::deque<Waiting>& waiting);
+  async::Task<> write_some(std::deque<Waiting>& waiting);
+  async::Task<Time> redis_time(actors::RuleContext& rule, bool is_busy);
 
   async::Scope& scope_;
+  /// The last time that Redis has told, and when it was asked.
+  Time told_;
+  async::Instant asked_;
   /// By the rule's name and the partition.
   std::map<std::pair<std::string, int>, async::Batcher<Waiting>> batchers_;
 };

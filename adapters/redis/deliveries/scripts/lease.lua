@@ -17,13 +17,27 @@ past_maxmemory(leases)
 local ready = ARGV[7] == '1'
   and redis.call('ZRANGE', queue, now, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, room)
   or redis.call('ZRANGE', queue, '-inf', now, 'BYSCORE', 'LIMIT', 0, room)
-for _, name in ipairs(ready) do
+-- Reads ahead as many entries as would fit in the reply if each were as large as the largest so far.
+local contents, largest = {}, ARGV[5] == '1' and reply_budget or 1
+local function content_of(i)
+  if not contents[i] then
+    local more = i == 1 and 0 or math.min(math.floor((reply_budget - bytes) / largest), 23)
+    local last = math.min(i + more, #ready)
+    for j, found in ipairs(redis.call('HMGET', entries, unpack(ready, i, last))) do
+      contents[i + j - 1] = found or ''
+      largest = math.max(largest, #(found or ''))
+    end
+  end
+  return contents[i]
+end
+
+for i, name in ipairs(ready) do
   if ARGV[5] ~= '1' and is_batch(name) and split_batch(name) then
     break
   elseif marked and redis.call('HGET', marks, name) == 'c' then
     drop_cancelled(name, records)
   else
-    local entry, count = redis.call('HGET', entries, name) or '', #taken
+    local entry, count = content_of(i), #taken
     taken[count + 1], taken[count + 2] = name, entry
     scores[count + 1], scores[count + 2] = hidden_until, name
     tokens[count + 1], tokens[count + 2] = name, token

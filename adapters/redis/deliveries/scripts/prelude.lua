@@ -139,7 +139,7 @@ local function dequeue(names)
   for _, key in ipairs({queue, named}) do
     write_all('ZREM', key, names)
   end
-  for _, key in ipairs({entries, leases, marks}) do
+  for _, key in ipairs({entries, leases, redis.call('EXISTS', marks) == 1 and marks or nil}) do
     write_all('HDEL', key, names)
   end
 end

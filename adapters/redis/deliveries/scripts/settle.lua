@@ -111,9 +111,15 @@ local function write_health()
 end
 
 past_maxmemory(leases)
-for position, settlement in ipairs(cmsgpack.unpack(ARGV[1])) do
+local settlements, names = cmsgpack.unpack(ARGV[1]), {}
+for position, settlement in ipairs(settlements) do
+  names[position] = settlement[2]
+end
+local tokens = read_all(leases, names)
+for position, settlement in ipairs(settlements) do
   local kind, name, token = unpack(settlement)
-  if redis.call('HGET', leases, name) == token then
+  -- An entry that this call has split from a batch had no lease when the tokens were read.
+  if (tokens[position] or redis.call('HGET', leases, name)) == token then
     settle[kind](name, unpack(settlement, 4))
   elseif is_batch(name) then
     split[#split + 1] = position - 1

@@ -9,6 +9,15 @@ local function earliest(key)
   return redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]
 end
 
+-- HMGET, for a list of any length.
+local function read_all(key, fields)
+  local values = #fields > 0 and redis.call('HMGET', key, unpack(fields, 1, math.min(#fields, 4000)))
+  for i = 4001, #fields do
+    values[i] = redis.call('HGET', key, fields[i])
+  end
+  return values or {}
+end
+
 -- How many deliveries wait. `batched` counts those beyond the first of each batch.
 local function queue_length()
   local length = redis.call('ZCARD', queue)
@@ -25,7 +34,7 @@ end
 -- The field of `history` that has the number of the latest record for this id, or for another id
 -- that shares the field.
 local function history_head(id)
-  return 'h' .. tonumber(redis.sha1hex(id):sub(1, 3), 16) % 1024
+  return string.format('h%d', tonumber(redis.sha1hex(id):sub(1, 3), 16) % 1024)
 end
 
 -- Adds records to the history, unless `most` is 0. Each is {id, due time, attempt, outcome, reason,
@@ -38,11 +47,14 @@ local function write_history(records, most)
   local first, next, time = unpack(redis.call('HMGET', history, 'first', 'next', 'time'))
   first, next = tonumber(first) or 1, tonumber(next) or 1
   time = math.max(tonumber(time) or 0, now_ms())
-  local heads, writes, old = {}, {}, {}
-  for _, record in ipairs(records) do
-    local id, recipient = record[1], record[6] or ''
-    local head = history_head(id)
-    local previous = heads[head] or tonumber(redis.call('HGET', history, head)) or 0
+  local names, heads, writes, old = {}, {}, {}, {}
+  for i, record in ipairs(records) do
+    names[i] = history_head(record[1])
+  end
+  local stored = read_all(history, names)
+  for i, record in ipairs(records) do
+    local id, recipient, head = record[1], record[6] or '', names[i]
+    local previous = heads[head] or tonumber(stored[i]) or 0
     writes[#writes + 1] = string.format('%d', next)
     writes[#writes + 1] = cmsgpack.pack(time, next - previous, id, time - record[2],
       tonumber(record[3]), tonumber(record[4]), record[5], recipient == id or recipient,
@@ -54,7 +66,7 @@ local function write_history(records, most)
     writes[#writes + 1] = string.format('%d', number)
   end
   while next - first > most and #old < 2 * #records do
-    old[#old + 1], first = first, first + 1
+    old[#old + 1], first = string.format('%d', first), first + 1
   end
   write_all('HSET', history, writes)
   write_all('HDEL', history, old)
