@@ -18,7 +18,7 @@ struct Settings {
   int mails = 20'000;
   int webhooks = 50'000;
   int single_timers = 100'000;
-  int heavy_mails = 2000;
+  int heavy_mails = 1000;
   int stored = 50'000;
   int likes = 300'000;
   int latency_likes = 100'000;

@@ -40,7 +40,7 @@ void run_mail(Bench& bench) {
 /// has thousands of conditions, and prints little.
 std::string heavy_template() {
   std::string html = "<p>All the best, {{data.name}}!</p>";
-  for (int offer = 0; offer < 5000; ++offer) {
+  for (int offer = 0; offer < 15000; ++offer) {
     html += fmt::format("{{{{#data.offer{0}}}}}<p>Offer {0}</p>{{{{/data.offer{0}}}}}", offer);
   }
   return html;

@@ -9,10 +9,13 @@ namespace {
 
 constexpr int webhooks_at_once = 64;
 
-Readings webhooks_by_engine(Bench& bench) {
+Readings webhooks_by_engine(Bench& bench, bool history) {
   WebhookSink sink;
   auto config = webhook_config(bench.redis.url(), sink);
   config["timers"][sink_rule]["webhook"]["concurrency"] = webhooks_at_once;
+  if (!history) {
+    config["timers"][sink_rule]["history"] = false;
+  }
   SinkJob job{bench, config, sink};
   const auto readings = job.burst(bench.settings.webhooks);
   return readings + job.finish();
@@ -28,7 +31,8 @@ Readings webhooks_by_undici(Bench& bench, int processes) {
 void run_webhook(Bench& bench) {
   const std::vector<std::string> peers{"BullMQ with undici", "BullMQ with undici, two processes"};
   bench.alternate(
-      {{"ticktally", [&] { return webhooks_by_engine(bench); }},
+      {{"ticktally", [&] { return webhooks_by_engine(bench, true); }},
+       {"without a history", [&] { return webhooks_by_engine(bench, false); }},
        {peers[0], [&] { return webhooks_by_undici(bench, 1); }, Side::peer},
        {peers[1], [&] { return webhooks_by_undici(bench, 2); }, Side::peer},
        {"bare libcurl", [&] { return bare_webhooks(bench, webhooks_at_once); }, Side::peer}});
