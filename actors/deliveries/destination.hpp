@@ -63,7 +63,7 @@ class Destination : public std::enable_shared_from_this<Destination> {
 
   /// Waits for room, and gives this caller's share of it. Gives none if the destination is blocked.
   async::Future<std::vector<Ticket>> reserve();
-  /// The shards take turns, since a shard renders what it sends and so keeps one core busy at most.
+  /// The shards take turns, which spreads the rendering over the cores.
   async::Future<Slot> start(std::size_t shard);
   /// Call it before the slot is given up. `id` is the timer's.
   void ended(const Slot& slot, const Outcome& outcome, const std::string& id);

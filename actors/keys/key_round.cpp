@@ -154,9 +154,11 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
   if (has_spilled && unsettled.events() > news.events()) {
     return;  // Spilled events are dealt with all at once, or left where they are.
   }
-  // Another engine may know the position of an expiry that this one has missed or could not place.
-  const bool unplaced = key_has_gone && !update.fired.empty() && used.last == 0;
-  const auto heard_up_to = unplaced ? inbox_.position_at(now) : used.last;
+  // If this engine missed the expiry, or heard it before any mark, another may still hold it. The
+  // journal must then keep that engine from replaying it.
+  const bool lacks_position = key_has_gone && !update.fired.empty() && used.last == 0 &&
+                              !has_spilled && unsettled.events() == 0;
+  const auto heard_up_to = lacks_position ? inbox_.position_at(now) : used.last;
   // A new owner must not replay an event that has had its effect, even if that was none.
   const bool for_journal = heard_up_to != 0 && (stored.timer || !used.expired.empty());
   if (!has_spilled) {
@@ -204,9 +206,10 @@ async::Task<> KeyWorker::commit_round(Round& round) {
     if (!stale[i]) {
       key.state = RoundKey::State::settled;
       without_value += key.without_value;
-      // The key may have been read on a master that has been replaced since.
-      if ((repeated || term_->keys.doubt(key.stored.id) == Doubt::gap) &&
-          !round.commit.changes[i].update.timer) {
+      // After a failover in mid-round, the new master still has the key, and will expire it again.
+      const auto& update = round.commit.changes[i].update;
+      if ((repeated || term_->keys.doubt(key.stored.id) == Doubt::gap) && !update.timer &&
+          !update.fired.empty()) {
         late_expiries_.has_fired(key.stored.id);
       }
     } else if (repeated && !committed.full) {

@@ -14,6 +14,8 @@ constexpr std::array life_flags{&KeyLife::written,        &KeyLife::retimed, &Ke
 constexpr unsigned ends_in_expiry = 1U << life_flags.size();
 /// In the byte that counts the events.
 constexpr unsigned maybe_removed_bit = 128;
+constexpr unsigned before_gap_bit = 64;
+constexpr unsigned most_stored_events = 63;
 
 void merge(KeyLife& life, const KeyLife& later) {
   life.events += later.events;
@@ -25,6 +27,7 @@ void merge(KeyLife& life, const KeyLife& later) {
   life.doubtful |= later.doubtful;
   life.may_be_deletion |= later.may_be_deletion;
   life.maybe_removed |= later.maybe_removed;
+  life.before_gap |= later.before_gap;
 }
 
 void put_life(std::string& bytes, const KeyLife& life, unsigned flags) {
@@ -32,8 +35,9 @@ void put_life(std::string& bytes, const KeyLife& life, unsigned flags) {
     flags |= life.*life_flags.at(i) ? 1U << i : 0U;
   }
   bytes += static_cast<char>(flags);
-  bytes +=
-      static_cast<char>(std::min(life.events, 127) | (life.maybe_removed ? maybe_removed_bit : 0));
+  bytes += static_cast<char>(std::min<unsigned>(life.events, most_stored_events) |
+                             (life.maybe_removed ? maybe_removed_bit : 0) |
+                             (life.before_gap ? before_gap_bit : 0));
 }
 
 }  // namespace
@@ -93,9 +97,9 @@ void KeyEventLog::cast(Doubt doubt) {
   current.removed &= doubt == Doubt::none;
   if (doubt == Doubt::gap) {
     current.maybe_removed = false;
-    current.doubtful |= current.events > 0;
+    current.before_gap |= current.events > 0;
     for (auto& life : expired) {
-      life.doubtful = true;
+      life.before_gap = true;
     }
   }
 }
@@ -122,8 +126,9 @@ KeyEventLog decode_events(std::string_view bytes) {
   for (; bytes.size() >= 2; bytes.remove_prefix(2)) {
     const unsigned flags = static_cast<unsigned char>(bytes[0]);
     const unsigned count = static_cast<unsigned char>(bytes[1]);
-    KeyLife life{.events = static_cast<int>(count & ~maybe_removed_bit),
-                 .maybe_removed = (count & maybe_removed_bit) != 0};
+    KeyLife life{.events = static_cast<int>(count & most_stored_events),
+                 .maybe_removed = (count & maybe_removed_bit) != 0,
+                 .before_gap = (count & before_gap_bit) != 0};
     for (std::size_t i = 0; i < life_flags.size(); ++i) {
       life.*life_flags.at(i) = (flags & 1U << i) != 0;
     }

@@ -19,8 +19,7 @@ struct KeyLife {
   bool restored = false;
   /// The last event was an eviction.
   bool evicted = false;
-  /// The key was `touched`, or a gap came after this life's events. So events may have been left
-  /// out, or may be ones that another master has reported too.
+  /// The key was `touched`, so events of this life may have been left out.
   bool doubtful = false;
   /// The life ended while all events were being heard, on a server that also says `expired` when a
   /// key is given an expiry in the past.
@@ -28,6 +27,9 @@ struct KeyLife {
   /// A master removed the key or, in a slot migration, perhaps only a copy. If the key is gone and
   /// no master has said `expired`, it was the key.
   bool maybe_removed = false;
+  /// A gap came after these events. An earlier owner may have dealt with them, or a failover undone
+  /// them.
+  bool before_gap = false;
 
   /// Whether the application deleted the key. A key that moves within a cluster is deleted too.
   [[nodiscard]] bool deleted() const { return removed && (written || !restored); }
@@ -67,6 +69,7 @@ struct KeyEventLog {
 
   /// Stops counting the current life as deleted, so that the next reading of the key decides. A
   /// master says `del` for a key that it hands to another, and a replica for a key that expired.
+  /// A gap also clears `maybe_removed`, and sets `before_gap`.
   void cast(Doubt doubt);
 
   [[nodiscard]] int events() const;

@@ -18,6 +18,9 @@ class LateExpiries {
   void filter(const StoredTimer& stored, Evidence& evidence, bool in_journal = false) {
     evidence.take_own_expiry();
     auto& expired = evidence.before.expired;
+    if (!fired_.empty() && (expired.empty() ? evidence.before.current : expired.front()).written) {
+      fired_.erase(stored.id);
+    }
     const bool overdue = stored.timer && stored.timer->due < evidence.now;
     if (!evidence.reading.exists && expired.empty() && evidence.around.events() == 0) {
       if (overdue && stored.timer->key == KeyState::armed) {

@@ -43,9 +43,9 @@ class Reconciler {
     if (timer && timer->key == KeyState::evicted && timer->due < now_ && life.written) {
       fire(now_);  // The timer had no key, so the key that has expired is another occurrence.
     } else if (timer && timer->key != KeyState::armed) {
-      // The timer has no key that could expire, so this expiry has fired already. If one from
-      // before a gap has not, the clock fires the timer.
-      if (life.events == 0 && (timer->due >= now_ || life.doubtful)) {
+      // The timer has no key that could expire, so this expiry has fired already. An overdue timer
+      // still fires by the clock.
+      if (life.events == 0 && (timer->due >= now_ || life.before_gap)) {
         return;
       }
       if (timer->due < now_ && !outlived) {
@@ -60,7 +60,7 @@ class Reconciler {
     const bool known = timer && !outlived && !life.deleted();
     // After a gap, a write with a TTL may be an earlier owner's restore, which must not shift the
     // series.
-    const bool retimed = life.retimed && !(life.doubtful && life.written && life.events == 2);
+    const bool retimed = life.retimed && !(life.before_gap && life.written && life.events == 2);
     if (known && !retimed && timer->due < now_) {
       // If another expiry follows, fire only this occurrence: that expiry fires the next.
       return fire_without(life.written, expiries_left > 1 ? timer->due + Duration{1} : now_);

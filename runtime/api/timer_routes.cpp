@@ -84,6 +84,15 @@ std::string timer_json(const std::string& rule, const std::string& id, const Tim
   return std::move(json.append(more).append("}"));
 }
 
+/// Damaged data shows as null, so that it spoils no page of timers.
+std::string stored_timer_json(const std::string& rule, const std::string& id, Timer timer,
+                              std::string_view more = {}) {
+  if (timer.value.kind == Value::Kind::json && !Json::accept(timer.value.bytes)) {
+    timer.value = {};
+  }
+  return timer_json(rule, id, timer, more);
+}
+
 http::Response text_response(std::string json) {
   return {200, {{"Content-Type", "application/json"}}, std::move(json)};
 }
@@ -122,7 +131,7 @@ async::Task<http::Response> get_timer(const Call& call) {
       !settings->schedule.is_plain() || switch_in(call.query, "next")) {
     next = R"(,"next":)" + dump_json(next_actions_json(*settings, timer));
   }
-  co_return text_response(timer_json(call.arguments[0], call.arguments[1], timer, next));
+  co_return text_response(stored_timer_json(call.arguments[0], call.arguments[1], timer, next));
 }
 
 async::Task<http::Response> get_preview(const Call& call) {
@@ -177,7 +186,8 @@ async::Task<http::Response> get_timers(const Call& call) {
   const auto page = co_await calls::list_timers(rule, filter, paging_of(call.query));
   std::string timers;
   for (const auto& [id, timer] : page.entries) {
-    timers.append(timers.empty() ? "" : ",").append(timer_json(rule.name, id, timer.value()));
+    timers.append(timers.empty() ? "" : ",")
+        .append(stored_timer_json(rule.name, id, timer.value()));
   }
   co_return text_response(R"({"timers":[)" + timers + R"(],"next":)" +
                           (page.next.empty() ? "null" : json_string(page.next)) + "}");

@@ -1,5 +1,6 @@
 #include "runtime/api/timer_sets.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "actors/timers/timer_commands.hpp"
@@ -34,10 +35,10 @@ async::Task<> TimerSets::write_alone(Waiting one) {
 
 // Under load, a recent answer spares each batch a round trip. Counted from when it was asked for,
 // it is never behind Redis's clock, so no timer is early.
-async::Task<Time> TimerSets::redis_time(actors::RuleContext& rule, bool is_busy) {
+async::Task<Time> TimerSets::redis_time(actors::RuleContext& rule, bool may_estimate) {
   constexpr Duration recent{20};
   const auto now = scope_.clock().now();
-  if (is_busy && now - asked_ < recent) {
+  if (may_estimate && now - asked_ < recent) {
     co_return told_ + std::chrono::ceil<Duration>(now - asked_);
   }
   told_ = co_await rule.timers.now();
@@ -59,7 +60,11 @@ async::Task<> TimerSets::write_some(std::deque<Waiting>& waiting) {
   }
   std::vector<async::Task<>> retries;
   try {
-    const auto now = co_await redis_time(*rule, requests.size() > 1);
+    // A time that is a little ahead could pass over a cron line's next occurrence.
+    const bool may_estimate =
+        requests.size() > 1 &&
+        std::ranges::all_of(requests, [](const auto& one) { return one.in || one.at; });
+    const auto now = co_await redis_time(*rule, may_estimate);
     const auto dues = co_await actors::set_timers(*rule, requests, now);
     for (std::size_t i = 0; i < dues.size(); ++i) {
       promises[i].set(dues[i]);

@@ -29,7 +29,7 @@ class TimerSets {
 
   static async::Task<> write_alone(Waiting one);
   async::Task<> write_some(std::deque<Waiting>& waiting);
-  async::Task<Time> redis_time(actors::RuleContext& rule, bool is_busy);
+  async::Task<Time> redis_time(actors::RuleContext& rule, bool may_estimate);
 
   async::Scope& scope_;
   /// The last time that Redis has told, and when it was asked.

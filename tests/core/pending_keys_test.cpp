@@ -28,9 +28,9 @@ KeyEventLog random_log(Dice& dice, KeyEventLog& whole) {
 
 bool same_lives(const KeyEventLog& left, const KeyEventLog& right) {
   const auto members = [](const KeyLife& life) {
-    return std::tuple{life.events,   life.written,         life.retimed,
-                      life.removed,  life.restored,        life.evicted,
-                      life.doubtful, life.may_be_deletion, life.maybe_removed};
+    return std::tuple{life.events,        life.written,   life.retimed,  life.removed,
+                      life.restored,      life.evicted,   life.doubtful, life.may_be_deletion,
+                      life.maybe_removed, life.before_gap};
   };
   return members(left.current) == members(right.current) &&
          std::ranges::equal(left.expired, right.expired, {}, members, members);

@@ -97,7 +97,7 @@ BOOST_FIXTURE_TEST_CASE(a_master_that_has_become_a_replica_gives_no_count, Resto
   like("1", 5);
   BOOST_TEST(count_of("1").at("total") == 5);
   redis.call({"REPLICAOF", "127.0.0.1", std::to_string(free_port())});
-  BOOST_TEST(engine.request("GET", "/v1/counters/likes/1").status == 503);
+  BOOST_TEST(engine.get("/v1/counters/likes/1").status == 503);
   redis.call({"REPLICAOF", "NO", "ONE"});
 }
 

@@ -37,7 +37,8 @@ std::optional<KeyEvent> classify(std::string_view event) {
 
 /// In an atomic slot migration, the target repeats each change before it owns the slot, and says
 /// `del` for an expiry. But the slot may also be its own by now, so the key must be read.
-/// A `del` counts only with `hears_expiry`: that an expiry would be heard from the key's master.
+/// `hears_expiry` says that the engine would hear the key's own master say `expired`. Only then can
+/// it tell what a `del` means.
 KeyEvent from_other_master(KeyEvent event, bool hears_expiry) {
   if (event == KeyEvent::expired || event == KeyEvent::evicted) {
     return event;
@@ -130,11 +131,11 @@ void FeedSources::note_event(Source& source, const Reply& message, std::vector<K
     heard_from_other_master_ |= foreign;
     position->second += position->second != 0 ? 1 : 0;
     auto* inbox = route->watch.inbox.get();
-    // A master without slots has become a replica.
-    inbox->add(
-        *id,
-        foreign ? from_other_master(*event, source.has_slots && inbox->scans().subscribed) : *event,
-        position->second);
+    // A master that has lost all its slots may have become a replica.
+    const bool is_master = source.has_slots || source.slots.none();
+    inbox->add(*id,
+               foreign ? from_other_master(*event, is_master && inbox->scans().subscribed) : *event,
+               position->second);
     if (std::ranges::find(filled, inbox) == filled.end()) {
       filled.push_back(inbox);
     }

@@ -118,9 +118,9 @@ end
 local tokens = read_all(leases, names)
 for position, settlement in ipairs(settlements) do
   local kind, name, token = unpack(settlement)
-  -- An entry that this call has split from a batch had no lease when the tokens were read.
   if (tokens[position] or redis.call('HGET', leases, name)) == token then
     settle[kind](name, unpack(settlement, 4))
+    tokens = kind == 'split' and {} or tokens -- A split gives other entries new leases.
   elseif is_batch(name) then
     split[#split + 1] = position - 1
   elseif kind == 'delivered' and ARGV[4] ~= '1' then
