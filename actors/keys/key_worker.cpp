@@ -114,6 +114,21 @@ void KeyWorker::read_inbox() {
   }
 }
 
+/// Whether the rule's last owner has dealt with this event.
+bool KeyWorker::is_inherited(const KeyNotice& notice) {
+  const auto found = term_->inherited.find(notice.id);
+  if (found == term_->inherited.end() || notice.position > found->second) {
+    return false;
+  }
+  if (!is_mark(found->second)) {
+    return true;
+  }
+  // Events that came just after that time have lower positions too, so it covers one expiry only.
+  const bool is_expiry = notice.event == KeyEvent::expired;
+  found->second = is_expiry ? 0 : found->second;
+  return is_expiry;
+}
+
 void KeyWorker::note(const EventBuffer::Chunk& chunk) {
   constexpr std::size_t many_refreshes_a_second = 30;
   auto& term = *term_;
@@ -132,11 +147,8 @@ void KeyWorker::note(const EventBuffer::Chunk& chunk) {
   const bool may_be_deletion = io_.expiry_may_be_deletion() && inbox_.is_scanned();
   std::size_t evictions = 0;
   for (const auto& notice : chunk.notices) {
-    if (notice.position != 0 && notice.position <= term.inherited_up_to) {
-      const auto found = term.inherited.find(notice.id);
-      if (found != term.inherited.end() && notice.position <= found->second) {
-        continue;
-      }
+    if (notice.position != 0 && notice.position <= term.inherited_up_to && is_inherited(notice)) {
+      continue;
     }
     term.refreshes += notice.event == KeyEvent::retimed ? 1 : 0;
     evictions += notice.event == KeyEvent::evicted ? 1 : 0;

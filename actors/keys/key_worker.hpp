@@ -131,6 +131,7 @@ class KeyWorker : public PartitionWorker {
   async::Task<> begin_term();
   void require_term() const;
   void read_inbox();
+  bool is_inherited(const KeyNotice& notice);
   void note(const EventBuffer::Chunk& chunk);
   async::Task<> catch_up();
   async::Instant wind_down(async::Instant now);

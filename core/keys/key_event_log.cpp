@@ -85,12 +85,13 @@ KeyEventLog KeyEventLog::split_current() {
 
 EventPosition KeyEventLog::forget_restore() {
   auto& life = expired.empty() ? current : expired.front();
-  if (life.events != 2 || !life.written || !life.retimed) {
+  const int events = life.events;
+  if (!life.written || events != (life.retimed ? 2 : 1)) {
     return 0;
   }
   life = {.doubtful = life.doubtful, .may_be_deletion = life.may_be_deletion};
   // One script raises both, so nothing comes between them.
-  return first != 0 ? first + 1 : 0;
+  return first != 0 ? first + static_cast<EventPosition>(events) - 1 : 0;
 }
 
 void KeyEventLog::cast(Doubt doubt) {

@@ -62,9 +62,9 @@ struct KeyEventLog {
   /// Removes and returns what came after the last expiry.
   KeyEventLog split_current();
 
-  /// Forgets the two events that the engine caused by restoring the key, a write and a new TTL.
-  /// Does nothing if the first life has any other event. Returns the position of the second event,
-  /// or 0 if it has none or nothing was forgotten.
+  /// Forgets the two events that the engine caused by restoring the key: a write, and a new TTL
+  /// unless a gap has cut that off. Does nothing if the first life has any other event. Returns the
+  /// position of the last of them, or 0 if it has none or nothing was forgotten.
   EventPosition forget_restore();
 
   /// Stops counting the current life as deleted, so that the next reading of the key decides. A

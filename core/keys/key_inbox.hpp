@@ -128,7 +128,8 @@ class KeyInbox {
   /// Whether every key has been compared with its timer since the last gap.
   [[nodiscard]] bool is_scanned() const;
 
-  /// A position after every event so far, heard or not; 0 without marks.
+  /// The position of a mark at this time; 0 without marks. It asks for a mark, so that a journal
+  /// record with that position is soon trimmed.
   EventPosition position_at(Time now);
 
   /// No owner will replay an event before this position.

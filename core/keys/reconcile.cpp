@@ -65,9 +65,9 @@ class Reconciler {
       // If another expiry follows, fire only this occurrence: that expiry fires the next.
       return fire_without(life.written, expiries_left > 1 ? timer->due + Duration{1} : now_);
     }
-    // The key's expiry time was never read. Use a time up to now, which is not before the real
-    // one and differs for each expiry.
-    auto due = now_ - Duration{expiries_left - 1};
+    // The key's expiry time was never read. Use a time just before now, which differs for each
+    // expiry and from that of any key that is yet to expire.
+    auto due = now_ - Duration{expiries_left};
     if (!update_.fired.empty()) {
       due = std::max(due, update_.fired.back().due + Duration{1});
     }

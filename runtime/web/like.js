@@ -452,6 +452,17 @@
   /** @param {PageTransitionEvent} event */
   function onPageShow({ persisted }) {
     if (!persisted) return;
+    takeOver();
+    // The page that was left may store its last taps only after this one is shown.
+    window.addEventListener("storage", onStorage, { signal: AbortSignal.timeout(intervalMs) });
+  }
+
+  /** @param {StorageEvent} event */
+  function onStorage({ key }) {
+    if (key === name) takeOver();
+  }
+
+  function takeOver() {
     tallies.forEach((tally) => tally.resume());
     onReturn();
   }

@@ -151,13 +151,13 @@ BOOST_AUTO_TEST_CASE(keys_that_expired_unread_fire_without_data_each_at_its_own_
       judge({}, {written, retimed, expired, written, retimed, expired}, missing).update;
   BOOST_TEST_REQUIRE(update.fired.size() == 2U);
   BOOST_TEST((update.fired[0].due < update.fired[1].due));
-  BOOST_TEST((update.fired[1].due == now));
+  BOOST_TEST((update.fired[1].due < now));
   BOOST_TEST((update.fired[0].value == Value{} && update.fired[1].value == Value{}));
 }
 
 BOOST_AUTO_TEST_CASE(a_ttl_cut_short_keeps_the_value_and_a_write_does_not) {
-  BOOST_TEST(
-      fired_once(judge(timer_due(now + 1h), {retimed, expired}, missing).update, now, old_value));
+  BOOST_TEST(fired_once(judge(timer_due(now + 1h), {retimed, expired}, missing).update, now - 1ms,
+                        old_value));
   BOOST_TEST(
       fired_once(judge(timer_due(now - 1s), {written, expired}, missing).update, now - 1s, {}));
 }

@@ -173,9 +173,10 @@ class Checker {
       ++verdict_.checked[last.due ? "moves in time" : "cancels in time"];
     }
     for (const auto& [due, entries] : fired) {
-      // If a key's expiry time was never read, its event has a later one.
+      // If a key's expiry time was never read, its event has a later one. That is a millisecond
+      // before the reading, and Redis 8 can expire a key in the very millisecond of its time.
       const auto stands_for = [&, at = due](std::optional<std::int64_t> wanted) {
-        return wanted && (timer.watched ? at >= *wanted : at == *wanted);
+        return wanted && (timer.watched ? at >= *wanted - 1 : at == *wanted);
       };
       if (!stands_for(last.due) && (replaced || !stands_for(first))) {
         violated(timer, timer.watched && !last.due ? "deleted key fired" : "not due",
