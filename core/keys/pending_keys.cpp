@@ -20,6 +20,7 @@ void PendingKeys::note(const KeyNotice& notice, bool may_wait, bool may_be_delet
     bytes_ += sizeof(KeyLife);
   }
   item.log.add(notice.event, notice.position);
+  item.removed_elsewhere |= notice.event == KeyEvent::removed_elsewhere;
   // The holder may move the event from `news` into a commit, which has yet to go in.
   if (item.queue == Queue::held) {
     item.taken_from = earlier(item.taken_from, notice.position);
@@ -101,7 +102,8 @@ void PendingKeys::retry_unreachable(const Filter& reachable) {
 
 void PendingKeys::cast(Doubt doubt, const Filter& affected) {
   for (auto& [id, item] : items_) {
-    if (affected(id)) {
+    // Any master may have been the one that said `del` for a key outside its slots.
+    if (affected(id) || (doubt == Doubt::gap && item.removed_elsewhere)) {
       item.log.cast(doubt);
       item.doubt = std::max(item.doubt, doubt);
     }

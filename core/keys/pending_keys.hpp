@@ -85,6 +85,7 @@ class PendingKeys {
     bool scanned = false;
     /// A holder has taken it since the scan found it, and has not put it back.
     bool compared = false;
+    bool removed_elsewhere = false;
     Doubt doubt = Doubt::none;
   };
 

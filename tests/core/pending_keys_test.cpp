@@ -109,6 +109,13 @@ BOOST_AUTO_TEST_CASE(a_gap_casts_doubt_on_a_removal_that_a_round_has_taken) {
   BOOST_TEST(!keys.take("a").current.deleted());
 }
 
+BOOST_AUTO_TEST_CASE(a_gap_on_any_master_casts_doubt_on_a_removal_from_outside_the_slot) {
+  keys.note({"a", KeyEvent::removed_elsewhere});
+  keys.cast(Doubt::gap, [](const std::string&) { return false; });
+  keys.hold("a");
+  BOOST_TEST(!keys.take("a").current.maybe_removed);
+}
+
 BOOST_AUTO_TEST_CASE(stored_logs_decode_as_their_events_in_order) {
   for_each_seed(3000, [](std::uint64_t seed) {
     Dice dice{seed};

@@ -131,11 +131,11 @@ void FeedSources::note_event(Source& source, const Reply& message, std::vector<K
     heard_from_other_master_ |= foreign;
     position->second += position->second != 0 ? 1 : 0;
     auto* inbox = route->watch.inbox.get();
-    // A master that has lost all its slots may have become a replica.
-    const bool is_master = source.has_slots || source.slots.none();
-    inbox->add(*id,
-               foreign ? from_other_master(*event, is_master && inbox->scans().subscribed) : *event,
-               position->second);
+    // A master without slots may have become a replica.
+    inbox->add(
+        *id,
+        foreign ? from_other_master(*event, source.has_slots && inbox->scans().subscribed) : *event,
+        position->second);
     if (std::ranges::find(filled, inbox) == filled.end()) {
       filled.push_back(inbox);
     }
