@@ -252,6 +252,11 @@ Verdict reconcile(const StoredTimer& stored, Evidence evidence, const Schedule& 
                   KeyPolicy policy) {
   auto& [before, reading, now, around] = evidence;
   evidence.take_own_expiry();
+  // Redis 8 can expire a key in the very millisecond of its time, when its timer is not yet
+  // overdue.
+  if (!before.expired.empty() && stored.timer && stored.timer->due == now) {
+    now += Duration{1};
+  }
   const bool outlived = stored.timer && reading.expires == stored.timer->due;
 
   Reconciler reconciler{stored, schedule, policy, now};

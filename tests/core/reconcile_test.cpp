@@ -67,6 +67,12 @@ BOOST_AUTO_TEST_CASE(a_key_that_the_reading_expires_fires_and_waits_to_be_restor
   BOOST_TEST(unsettled.events() == 0);
 }
 
+BOOST_AUTO_TEST_CASE(a_key_that_expires_in_the_millisecond_of_its_time_keeps_that_time) {
+  const auto update = judge(timer_due(now), {expired}, missing).update;
+  BOOST_TEST(fired_once(update, now, old_value));
+  BOOST_TEST((update.timer.value().due == now + 1h));
+}
+
 BOOST_AUTO_TEST_CASE(only_order_tells_an_extension_from_a_new_key) {
   const auto extended = judge(timer_due(now - 1s), {retimed}, key_until(now + 1min)).update;
   BOOST_TEST(extended.fired.empty());
