@@ -17,7 +17,7 @@ past_maxmemory(leases)
 local ready = ARGV[7] == '1'
   and redis.call('ZRANGE', queue, now, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, room)
   or redis.call('ZRANGE', queue, '-inf', now, 'BYSCORE', 'LIMIT', 0, room)
--- Reads ahead as many entries as would fit in the reply if each were as large as the largest so far.
+-- Reads ahead as many entries as the reply has room for, going by the largest so far.
 local contents, largest = {}, ARGV[5] == '1' and reply_budget or 1
 local function content_of(i)
   if not contents[i] then

@@ -11,11 +11,12 @@ end
 
 -- HMGET, for a list of any length.
 local function read_all(key, fields)
-  local values = #fields > 0 and redis.call('HMGET', key, unpack(fields, 1, math.min(#fields, 4000)))
-  for i = 4001, #fields do
+  local at_once = math.min(#fields, 4000)
+  local values = at_once > 0 and redis.call('HMGET', key, unpack(fields, 1, at_once)) or {}
+  for i = at_once + 1, #fields do
     values[i] = redis.call('HGET', key, fields[i])
   end
-  return values or {}
+  return values
 end
 
 -- How many deliveries wait. `batched` counts those beyond the first of each batch.
