@@ -2,6 +2,7 @@
 
 #include "actors/keys/key_worker.hpp"
 #include "core/keys/candidacy.hpp"
+#include "core/keys/explain.hpp"
 
 namespace ticktally::actors {
 namespace {
@@ -136,6 +137,7 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
   evidence.before = decode_events(key.spilled);
   evidence.before.append(key.events);
   evidence.around = news;
+  const auto known = io_.wants_verdicts() ? explain(stored, evidence) : "";
   late_expiries_.filter(stored, evidence, term_->inherited.contains(stored.id));
 
   const bool key_has_gone =
@@ -150,6 +152,9 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
     verdict->used.append(news);
   }
   auto& [update, used, unsettled, without_value] = *verdict;
+  if (!known.empty()) {
+    io_.log_verdict(stored.id, known + "; " + explain(update));
+  }
   const bool has_spilled = !key.spilled.empty();
   if (has_spilled && unsettled.events() > news.events()) {
     return;  // Spilled events are dealt with all at once, or left where they are.

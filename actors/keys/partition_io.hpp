@@ -68,6 +68,10 @@ class KeyIo : public TimerIo {
 
   virtual void count(Tally tally, std::size_t count) = 0;
 
+  /// Whether the log takes a line for each key that a round judges, and that line.
+  [[nodiscard]] virtual bool wants_verdicts() const { return false; }
+  virtual void log_verdict(const std::string& /*id*/, const std::string& /*text*/) {}
+
   /// Ends once each event so far, of the masters that are heard, is in the inbox.
   /// @throws Error if none is heard.
   virtual async::Task<> barrier() = 0;

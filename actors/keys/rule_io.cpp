@@ -151,6 +151,10 @@ void RuleIo::count(Tally tally, std::size_t count) {
   }
 }
 
+void RuleIo::log_verdict(const std::string& id, const std::string& text) {
+  rule_.log.with("id", id).write(LogLevel::debug, text);
+}
+
 async::Task<> RuleIo::barrier() {
   const auto heard = co_await rule_.shared.feed.barrier();
   if (heard.masters.empty()) {

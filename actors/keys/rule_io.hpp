@@ -30,6 +30,8 @@ class RuleIo : public KeyIo {
   [[nodiscard]] std::function<bool(const std::string&)> hearing() const override;
   [[nodiscard]] bool is_in(const Slots& slots, const std::string& id) const override;
   void count(Tally tally, std::size_t count) override;
+  [[nodiscard]] bool wants_verdicts() const override { return rule_.log.shows(LogLevel::debug); }
+  void log_verdict(const std::string& id, const std::string& text) override;
   async::Task<> barrier() override;
   async::Task<redis::KeyReadings> read_keys(Ids ids) override;
   async::Task<redis::Snapshot> read(const Ids& ids, bool with_spill) override;

@@ -257,6 +257,11 @@ Verdict reconcile(const StoredTimer& stored, Evidence evidence, const Schedule& 
   if (!before.expired.empty() && stored.timer && stored.timer->due == now) {
     now += Duration{1};
   }
+  // A write that came after the due time, with no expiry before it, may be the restore of a round
+  // whose commit was lost in a failover. In a cluster that need not be a gap for the key's master.
+  if (!before.expired.empty() && stored.timer && mark_of(before.first) >= stored.timer->due) {
+    before.expired.front().before_gap |= before.expired.front().written;
+  }
   const bool outlived = stored.timer && reading.expires == stored.timer->due;
 
   Reconciler reconciler{stored, schedule, policy, now};

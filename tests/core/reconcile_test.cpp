@@ -234,6 +234,23 @@ BOOST_AUTO_TEST_CASE(events_from_before_a_gap_do_not_shift_a_series) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_restore_whose_commit_was_lost_does_not_shift_a_series) {
+  const auto next_due = [](Time mark) {
+    KeyEventLog events;
+    auto position = position_of(mark);
+    for (const auto event : {written, retimed, expired}) {
+      events.add(event, ++position);
+    }
+    return reconcile({"id", timer_due(now - 5s)}, {events, missing, now},
+                     Schedule{{.repeat = "1h"}})
+        .update.timer.value()
+        .due;
+  };
+  BOOST_TEST((next_due(now - 4s) == now - 5s + 1h));
+  // Before the due time, it can only be the application's write.
+  BOOST_TEST((next_due(now - 6s) == now - 1ms + 1h));
+}
+
 BOOST_AUTO_TEST_CASE(an_expiry_that_comes_after_the_clock_has_fired_its_timer_is_dropped_once) {
   LateExpiries late;
   Evidence vanished{{}, missing, now};

@@ -53,7 +53,8 @@ class Checker {
 
   /// An occurrence is not owed if it is recorded as cancelled. One record ends a whole series.
   void missing(const TimerStory& timer, std::int64_t due) {
-    if (const auto& dues = cancelled_[timer.id]; !dues.empty() && *dues.begin() <= due) {
+    if (const auto& dues = cancelled_[timer.id];
+        !dues.empty() && (*dues.begin() <= due || shifted(timer, due, *dues.begin()))) {
       return;
     }
     violated(timer, "lost", fmt::format("never fired for {}", due));

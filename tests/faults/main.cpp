@@ -23,7 +23,7 @@ namespace {
 
 /// Adds the shapes and the rules whose deliveries wait, and gives the clients' rules a history that
 /// forgets nothing.
-std::string config_patch(const Receiver& receiver) {
+std::string config_patch(const Receiver& receiver, bool debug) {
   nlohmann::json rules;
   rules[paused_rule]["stream"]["key"] = event_stream;
   for (const auto* rule : {paced_rule, slow_rule, retried_rule}) {
@@ -39,6 +39,7 @@ std::string config_patch(const Receiver& receiver) {
     rules[rule]["history"]["max"] = 10'000'000;
   }
   nlohmann::json patch{{"timers", rules}, {"engine", {{"log_format", "json"}}}};
+  patch["engine"]["log_level"] = debug ? "debug" : "info";
   add_shapes(patch);
   return patch.dump();
 }
@@ -86,6 +87,7 @@ int run(int argc, char** argv) {
                                                    {"cluster", Topology::cluster}};
   auto server = test::redis_program();
   int burst = 300;
+  bool debug = false;
   CLI::App app{"Runs three engines under load and faults, and checks the guarantees."};
   app.add_option("--seed", plan.seed, "Draws the faults and the load; random by default");
   app.add_option("--faults", plan.faults, "How many faults")
@@ -109,13 +111,14 @@ int run(int argc, char** argv) {
   app.add_option("--logs", logs,
                  "A folder that keeps the engines' logs, the faults, cancels, receipts and records")
       ->check(CLI::ExistingDirectory);
+  app.add_flag("--debug", debug, "Has the engines log each delivery, and each verdict on a key");
   CLI11_PARSE(app, argc, argv);
 
   fmt::print("--seed {} --faults {} --pace {} --calm {} --topology {} --server {} --burst {}\n",
              plan.seed, plan.faults, plan.pace, plan.calm, topology, server, burst);
   ::setenv("TICKTALLY_REDIS_SERVER", server.c_str(), 1);
   Receiver receiver;
-  Site site{{std::filesystem::absolute(program), config_patch(receiver)},
+  Site site{{std::filesystem::absolute(program), config_patch(receiver, debug)},
             logs,
             {""},
             topologies.at(topology),

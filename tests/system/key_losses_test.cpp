@@ -21,6 +21,22 @@ BOOST_AUTO_TEST_CASE(a_first_start_and_keys_that_fire_report_no_loss) {
   BOOST_CHECK_EQUAL(engine.status().at("findings"), Json::array());
 }
 
+BOOST_AUTO_TEST_CASE(the_debug_log_says_why_a_key_fired_or_did_not_and_never_has_its_value) {
+  config["engine"]["log_level"] = "debug";
+  start_watching();
+  redis.call({"SET", "cart:kept", "a secret", "PX", "3600000"});
+  wait_for_timers(1);
+  delete_carts({"kept"});
+  wait_for_timers(0);
+  set_carts({"due"}, now_ms() + lead_ms);
+  wait_until_fired({"due"});
+  for (const auto* words :
+       {"had no timer; heard written", "heard deleted", "leaves no timer", "fires for 2"}) {
+    BOOST_TEST(eventually([&] { return engine.logged(words) > 0; }), words);
+  }
+  BOOST_TEST(engine.logged("a secret") == 0);
+}
+
 BOOST_AUTO_TEST_CASE(spilled_events_that_a_failover_brings_back_are_dealt_with_at_once) {
   start_watching();
   set_carts({"back"}, now_ms() + hour_ms);
