@@ -3,11 +3,12 @@ option(TICKTALLY_FUZZ "Link the libFuzzer targets" OFF)
 
 add_library(ticktally_fuzz_targets OBJECT parsers.cpp)
 ticktally_defaults(ticktally_fuzz_targets)
-target_link_libraries(ticktally_fuzz_targets PRIVATE ticktally::config)
+target_link_libraries(ticktally_fuzz_targets PRIVATE ticktally::config nlohmann_json::nlohmann_json)
 
 if(TICKTALLY_FUZZ)
   # Only the adapters that parse, since the others take minutes to instrument.
-  set(parsers redis/records.cpp tables/cell.cpp tables/dates.cpp)
+  set(parsers mail/smtp_refusal.cpp redis/records.cpp sql/query_text.cpp tables/cell.cpp
+    tables/clock_text.cpp tables/dates.cpp)
   list(TRANSFORM parsers PREPEND "${PROJECT_SOURCE_DIR}/adapters/")
   add_executable(ticktally_fuzz ${parsers})
   ticktally_defaults(ticktally_fuzz)
