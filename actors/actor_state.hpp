@@ -151,8 +151,11 @@ class StatefulActor : public Handle::base {
  public:
   using Make = std::function<std::unique_ptr<ActorState<Handle>>(typename Handle::base&)>;
 
-  StatefulActor(caf::actor_config& config, Make make)
-      : Handle::base(config), make_(std::move(make)) {}
+  StatefulActor(caf::actor_config& config, const std::string& type, Make make)
+      : Handle::base(config), name_("ticktally." + type), make_(std::move(make)) {}
+
+  /// For CAF's own log and metrics.
+  const char* name() const override { return name_.c_str(); }
 
   typename ActorState<Handle>::Behavior make_behavior() override {
     state_ = make_(*this);
@@ -167,16 +170,19 @@ class StatefulActor : public Handle::base {
   }
 
  private:
+  std::string name_;
   Make make_;
   std::unique_ptr<ActorState<Handle>> state_;
 };
 
 /// Starts an actor with the state `State(self, context, arguments...)`. The context outlives it.
+/// `type` is what the actor is called in the tree, such as `KeyRouter`.
 template <class State, class Context, class... Arguments>
-typename State::Actor spawn(caf::actor_system& system, Context& context, Arguments... arguments) {
+typename State::Actor spawn(caf::actor_system& system, const std::string& type, Context& context,
+                            Arguments... arguments) {
   using Handle = typename State::Actor;
   return system.spawn<StatefulActor<Handle>>(
-      typename StatefulActor<Handle>::Make{[&context, arguments...](auto& self) {
+      type, typename StatefulActor<Handle>::Make{[&context, arguments...](auto& self) {
         return std::make_unique<State>(self, context, arguments...);
       }});
 }

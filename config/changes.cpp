@@ -71,6 +71,7 @@ ConfigChanges changes_between(const Config& running, const Config& wanted) {
   shared.compare("database", running.database, wanted.database);
   shared.compare("mail", running.mail, wanted.mail);
   shared.compare("http.token", running.http.token, wanted.http.token);
+  shared.compare("http.tokens", running.http.tokens, wanted.http.tokens);
   shared.compare("http.origins", running.http.origins, wanted.http.origins);
   shared.compare("http.trusted_proxies", running.http.trusted_proxies, wanted.http.trusted_proxies);
   shared.compare("engine.log_level", running.engine.log_level, wanted.engine.log_level);

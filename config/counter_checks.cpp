@@ -185,7 +185,9 @@ void check_counters(const Config& config) {
     expect(first, path + ".hash", "another hash than that of " + other->second);
     check_counter(path, counter);
     if (counter.is_public) {
-      require("http.token", config.http.token, "a token, since " + path + " is public");
+      if (config.http.tokens.empty()) {
+        require("http.token", config.http.token, "a token, since " + path + " is public");
+      }
       expect(counter.missing_rows != MissingRows::insert, path + ".missing_rows",
              "park or drop, since anyone could fill the table of a public counter with rows");
     }

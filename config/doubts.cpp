@@ -22,10 +22,11 @@ void doubt_streams(const Rule& rule, const Report& report) {
 Findings doubts_about(const Config& config) {
   Findings findings;
   for (const auto& path : config.empty_secrets) {
-    Report{findings, "file"}.warn(
-        fmt::format("{} is empty, since its variable is{}", path,
-                    path == "http.token" ? ", so the API asks for no token" : ""),
-        "Give the variable a value, or take the key out.");
+    Report{findings, "file"}.warn(fmt::format("{} is empty, since its variable is{}", path,
+                                              path == "http.token" && config.http.tokens.empty()
+                                                  ? ", so the API asks for no token"
+                                                  : ""),
+                                  "Give the variable a value, or take the key out.");
   }
   for (const auto& [name, rule] : config.timers) {
     const Report report{findings, "rule " + name};

@@ -75,10 +75,24 @@ static void read(const Node& node, MailConfig& mail) {
   resolve_path(mail.url, "maildir:", node);
 }
 
+static void read(const Node& node, std::vector<ApiToken>& tokens) {
+  expect(node.json.is_array(), node.path, "a list of objects with name, token and allow");
+  for (const auto& element : node.json) {
+    Section section{
+        {element, fmt::format("{}.{}", node.path, tokens.size()), node.folder, node.notes}};
+    auto& token = tokens.emplace_back();
+    section.key("name", token.name);
+    section.key("token", token.token);
+    section.key("allow", token.allow);
+    section.finish();
+  }
+}
+
 static void read(const Node& node, HttpConfig& http) {
   Section section{node};
   section.key("listen", http.listen);
   section.key("token", http.token);
+  section.key("tokens", http.tokens);
   section.key("origins", http.origins);
   section.key("idle_timeout", http.idle_timeout);
   section.key("trusted_proxies", http.trusted_proxies);

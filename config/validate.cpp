@@ -14,6 +14,7 @@
 #include "config/refusal.hpp"
 #include "config/rule_actions.hpp"
 #include "config/stored_name.hpp"
+#include "config/tokens.hpp"
 #include "core/calendar/repeat.hpp"
 #include "core/calendar/zone.hpp"
 #include "core/limits.hpp"
@@ -107,9 +108,6 @@ void check(const MailConfig& mail) {
 }
 
 void check(const HttpConfig& http) {
-  const auto visible = [](char byte) { return byte >= '!' && byte <= '~'; };
-  expect(std::all_of(http.token.begin(), http.token.end(), visible), "http.token",
-         "printable ASCII without spaces");
   for (const std::string& origin : http.origins) {
     const std::string sent = at_path("http.origins", [&] { return parse_origin(origin); });
     expect(origin == sent, "http.origins", sent + ", as browsers send it");
@@ -122,7 +120,8 @@ void check(const HttpConfig& http) {
   if (http.listen.empty()) {
     return;
   }
-  if (!at_path("http.listen", [&] { return parse_endpoint(http.listen); }).loopback()) {
+  if (!at_path("http.listen", [&] { return parse_endpoint(http.listen); }).loopback() &&
+      http.tokens.empty()) {
     require("http.token", http.token, "a token, since http.listen is not a loopback address");
   }
 }
@@ -249,6 +248,7 @@ void validate(const Config& config) {
   check(config.database);
   check(config.mail);
   check(config.http);
+  check_tokens(config);
   check(config.engine);
   check_stored_names("timers", config.timers);
   check_stored_names("counters", config.counters);

@@ -17,7 +17,8 @@ struct SecretKey {
   /// A glob of the key's path.
   const char* path;
   Secrets part;
-  /// A valid value. No host has a name that ends in `.invalid`.
+  /// A valid value. No host has a name that ends in `.invalid`. If null, the path stands in, for
+  /// values that must differ.
   const char* stand_in = "unset";
 };
 
@@ -31,6 +32,7 @@ constexpr std::array secret_keys{
     SecretKey{"mail.oauth.token_url", Secrets::mail, "https://unset.invalid"},
     SecretKey{"mail.oauth.*", Secrets::mail},
     SecretKey{"http.token", Secrets::http},
+    SecretKey{"http.tokens.*.token", Secrets::http, nullptr},
     SecretKey{"counters.*.members.secret", Secrets::others, "the secret is not set"},
     SecretKey{"timers.*.webhook.url", Secrets::others, "https://unset.invalid"},
     SecretKey{"timers.*.webhook.secret", Secrets::others,
@@ -119,7 +121,7 @@ std::string expand_variables(std::string_view text, const std::string& path,
     }
     notes.missing.emplace(secret->part,
                           Error{Fault::invalid, fmt::format("{}: {}", path, error.what())});
-    return secret->stand_in;
+    return secret->stand_in != nullptr ? secret->stand_in : path;
   } catch (const Error& error) {
     refuse(path, error.what());
   }

@@ -32,6 +32,7 @@ void register_types() {
   supervision::register_messages();
   api::register_messages();
   TICKTALLY_REGISTER_MESSAGES(ticktally_handles);
+  TICKTALLY_REGISTER_MESSAGES(ticktally_operations);
 }
 
 struct Engine::State {
@@ -54,7 +55,7 @@ struct Engine::State {
       const auto spent = std::chrono::steady_clock::now() - stop_began.load();
       supervisor->stop(std::chrono::ceil<Duration>(drain_time - spent));
     };
-    front.emplace(system, handle_tree(services, timers, counters),
+    front.emplace(system, handle_tree(services, timers, counters, handle),
                   SupervisorHooks{log_failure, stop_jobs});
     const auto on_end = [this](bool root_gave_up) {
       gave_up = root_gave_up;
@@ -63,7 +64,8 @@ struct Engine::State {
       }
       front->stop();
     };
-    api.supervisor = &supervisor.emplace(system, root, SupervisorHooks{log_failure, on_end});
+    services.supervisor = &supervisor.emplace(system, root, SupervisorHooks{log_failure, on_end});
+    root_actor = supervisor->root();
   }
 
   void listen(ChildSpec& root) {
@@ -129,6 +131,8 @@ struct Engine::State {
   std::atomic<bool> gave_up = false;
   TimersHandle timers;
   CountersHandle counters;
+  EngineHandle handle;
+  caf::actor root_actor;
   std::optional<Supervisor> front;
   std::optional<Supervisor> supervisor;
   /// For the route, whose actor must not block. Last, so that a reload ends before what it uses.
@@ -185,6 +189,14 @@ TimersHandle Engine::timers() const {
 
 CountersHandle Engine::counters() const {
   return state_->counters;
+}
+
+EngineHandle Engine::handle() const {
+  return state_->handle;
+}
+
+caf::actor Engine::root() const {
+  return state_->root_actor;
 }
 
 void Engine::replace_handler(std::string_view name, Handler handler) {

@@ -142,7 +142,7 @@ class MonitorState : public actors::ActorState<Monitor> {
 }  // namespace
 
 Monitor spawn_monitor(caf::actor_system& system, Services& services) {
-  return actors::spawn<MonitorState>(system, services);
+  return actors::spawn<MonitorState>(system, "Monitor", services);
 }
 
 }  // namespace ticktally

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include <ticktally/config.hpp>
+#include <ticktally/supervisor.hpp>
 
 #include "actors/actions/action_actors.hpp"
 #include "actors/rule_services.hpp"
@@ -33,6 +34,8 @@ struct Services {
   std::atomic<bool> has_been_ready = false;
   std::atomic<bool> reload_refused = false;
   std::atomic<bool> evicts_our_keys = false;
+  /// Null until the whole tree has started, and outside an engine.
+  std::atomic<Supervisor*> supervisor = nullptr;
   Incidents incidents;
   async::IoThread io;
   /// Empty unless the engine listens. They outlast `redis`, which has connections on them.

@@ -170,7 +170,8 @@ bool restart_node(Supervisor& supervisor, const Jobs& jobs, std::string_view nam
   return true;
 }
 
-ChildSpec handle_tree(Services& services, TimersHandle& timers, CountersHandle& counters) {
+ChildSpec handle_tree(Services& services, TimersHandle& timers, CountersHandle& counters,
+                      EngineHandle& engine) {
   const auto child = [&](const char* name, auto& handle, auto spawn) {
     const auto start = [&services, &handle, spawn](caf::actor_system& system) {
       handle = spawn(system, services);
@@ -184,7 +185,8 @@ ChildSpec handle_tree(Services& services, TimersHandle& timers, CountersHandle& 
   };
   return {.name = "handles",
           .children = {child("timers", timers, handles::spawn_timers),
-                       child("counters", counters, handles::spawn_counters)}};
+                       child("counters", counters, handles::spawn_counters),
+                       child("engine", engine, handles::spawn_engine)}};
 }
 
 }  // namespace ticktally

@@ -28,6 +28,7 @@ ChildSpec counter_tree(const std::string& name, const Jobs& jobs, Services& serv
 bool restart_node(Supervisor& supervisor, const Jobs& jobs, std::string_view name);
 
 /// Apart from the jobs' tree and never restarted, so that a host can keep the handles.
-ChildSpec handle_tree(Services& services, TimersHandle& timers, CountersHandle& counters);
+ChildSpec handle_tree(Services& services, TimersHandle& timers, CountersHandle& counters,
+                      EngineHandle& engine);
 
 }  // namespace ticktally

@@ -4,10 +4,26 @@
 
 #include "actors/actions/action_actors.hpp"
 #include "core/async/signal.hpp"
+#include "core/limits.hpp"
 #include "core/text/nearest.hpp"
 
 namespace ticktally::actors {
 namespace {
+
+/// Reads what `reject_event` and `try_again_in` make. Any other error is a failed attempt.
+Outcome handlers_outcome(const caf::error& error) {
+  const auto& context = error.context();
+  if (!context.match_elements<bool, std::int64_t, std::string>()) {
+    return {Outcome::Kind::failed, as_reason(from_caf_error(error).what())};
+  }
+  Outcome outcome{Outcome::Kind::rejected, as_reason(context.get_as<std::string>(2))};
+  if (context.get_as<bool>(0)) {
+    outcome.kind = Outcome::Kind::failed;
+    outcome.again_in =
+        std::clamp<Duration>(Duration{context.get_as<std::int64_t>(1)}, {}, limits::duration);
+  }
+  return outcome;
+}
 
 class ActorSender : public Sender {
  public:
@@ -30,7 +46,7 @@ class ActorSender : public Sender {
     auto outcome = reply->outcome.value_or(
         Outcome{Outcome::Kind::failed, "the handler did not answer in time"});
     // The handler may have failed only because the engine's handles had stopped.
-    if (outcome.kind == Outcome::Kind::failed && rule_.closing) {
+    if (outcome.kind == Outcome::Kind::failed && !outcome.again_in && rule_.closing) {
       outcome.kind = Outcome::Kind::unreachable;
     }
     co_return std::vector(1, outcome);
@@ -51,9 +67,7 @@ class ActorSender : public Sender {
     };
     compat::request(self_, handler_.get(), timeout, event)
         .then([answered] { answered({}); },
-              [answered](caf::error& error) {
-                answered({Outcome::Kind::failed, as_reason(from_caf_error(error).what())});
-              });
+              [answered](caf::error& error) { answered(handlers_outcome(error)); });
   }
 
   Dispatcher::base& self_;

@@ -74,7 +74,7 @@ class CountReaderState : public ActorState<CountReader> {
 }  // namespace
 
 CountReader spawn_count_reader(caf::actor_system& system, CounterContext& counter) {
-  return spawn<CountReaderState>(system, counter);
+  return spawn<CountReaderState>(system, "CountReader", counter);
 }
 
 }  // namespace ticktally::actors

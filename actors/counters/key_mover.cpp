@@ -96,7 +96,7 @@ class KeyMoverState : public ActorState<KeyMover> {
 }  // namespace
 
 KeyMover spawn_key_mover(caf::actor_system& system, CounterContext& counter) {
-  return spawn<KeyMoverState>(system, counter);
+  return spawn<KeyMoverState>(system, "KeyMover", counter);
 }
 
 }  // namespace ticktally::actors

@@ -41,7 +41,7 @@ class LikeAggregatorState : public ActorState<LikeAggregator> {
 }  // namespace
 
 LikeAggregator spawn_like_aggregator(caf::actor_system& system, CounterContext& counter) {
-  return spawn<LikeAggregatorState>(system, counter);
+  return spawn<LikeAggregatorState>(system, "LikeAggregator", counter);
 }
 
 }  // namespace ticktally::actors

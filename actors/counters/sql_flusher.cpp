@@ -293,7 +293,7 @@ class SqlFlusherState : public ActorState<SqlFlusher> {
 
 SqlFlusher spawn_sql_flusher(caf::actor_system& system, CounterContext& counter,
                              redis::Replicas& replicas) {
-  return spawn<SqlFlusherState>(system, counter, std::ref(replicas));
+  return spawn<SqlFlusherState>(system, "SqlFlusher", counter, std::ref(replicas));
 }
 
 }  // namespace ticktally::actors

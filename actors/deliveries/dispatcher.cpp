@@ -258,7 +258,7 @@ class DispatcherState : public ActorState<Dispatcher> {
 
 Dispatcher spawn_dispatcher(caf::actor_system& system, RuleContext& rule, std::size_t shard,
                             const DeliveryPlan& plan) {
-  return spawn<DispatcherState>(system, rule, shard, std::cref(plan));
+  return spawn<DispatcherState>(system, plan.type, rule, shard, std::cref(plan));
 }
 
 }  // namespace ticktally::actors

@@ -87,7 +87,7 @@ class HousekeeperState : public ActorState<Housekeeper> {
 }  // namespace
 
 Housekeeper spawn_housekeeper(caf::actor_system& system, RuleContext& rule) {
-  return spawn<HousekeeperState>(system, rule);
+  return spawn<HousekeeperState>(system, "Housekeeper", rule);
 }
 
 }  // namespace ticktally::actors

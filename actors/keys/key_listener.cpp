@@ -169,7 +169,7 @@ class ListenerState : public ActorState<KeyListener> {
 }  // namespace
 
 KeyListener spawn_key_listener(caf::actor_system& system, RuleServices& shared) {
-  return spawn<ListenerState>(system, shared);
+  return spawn<ListenerState>(system, "KeyListener", shared);
 }
 
 }  // namespace ticktally::actors

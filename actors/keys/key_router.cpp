@@ -74,7 +74,7 @@ class KeyRouterState : public ActorState<KeyRouter> {
 }  // namespace
 
 KeyRouter spawn_key_router(caf::actor_system& system, RuleContext& rule, std::size_t shard) {
-  return spawn<KeyRouterState>(system, rule, shard);
+  return spawn<KeyRouterState>(system, "KeyRouter", rule, shard);
 }
 
 }  // namespace ticktally::actors

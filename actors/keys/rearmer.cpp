@@ -25,7 +25,7 @@ class RearmerState : public ActorState<Rearmer> {
 }  // namespace
 
 Rearmer spawn_rearmer(caf::actor_system& system, RuleContext& rule) {
-  return spawn<RearmerState>(system, rule);
+  return spawn<RearmerState>(system, "Rearmer", rule);
 }
 
 }  // namespace ticktally::actors

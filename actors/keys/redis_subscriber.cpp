@@ -99,7 +99,7 @@ class SubscriberState : public ActorState<RedisSubscriber> {
 }  // namespace
 
 RedisSubscriber spawn_redis_subscriber(caf::actor_system& system, RuleContext& rule) {
-  return spawn<SubscriberState>(system, rule);
+  return spawn<SubscriberState>(system, "RedisSubscriber", rule);
 }
 
 }  // namespace ticktally::actors

@@ -173,7 +173,7 @@ void Source::log_run(const redis::SourceReport& report) const {
 }
 
 SourceFollower spawn_source_follower(caf::actor_system& system, RuleContext& rule) {
-  return spawn<SourceFollowerState>(system, rule);
+  return spawn<SourceFollowerState>(system, "SourceFollower", rule);
 }
 
 }  // namespace ticktally::actors

@@ -65,7 +65,7 @@ class SweeperState : public ActorState<Sweeper> {
 }  // namespace
 
 Sweeper spawn_sweeper(caf::actor_system& system, RuleContext& rule) {
-  return spawn<SweeperState>(system, rule);
+  return spawn<SweeperState>(system, "Sweeper", rule);
 }
 
 }  // namespace ticktally::actors

@@ -11,7 +11,7 @@ namespace ticktally {
 
 struct Log::Shared {
   explicit Shared(const EngineConfig& config)
-      : level(config.log_level), writer(config.log_format) {}
+      : level(config.log_level), writer(config.log_format, config.log_sink) {}
 
   std::atomic<LogLevel> level;
   LogWriter writer;

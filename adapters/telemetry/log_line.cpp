@@ -44,9 +44,8 @@ std::string_view level_name(LogLevel level) {
   return names.at(static_cast<std::size_t>(level));
 }
 
-std::string timestamp() {
-  const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
-  const auto ms = std::chrono::floor<std::chrono::milliseconds>(since_1970).count();
+std::string timestamp(Time time) {
+  const auto ms = time.time_since_epoch().count();
   return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z", fmt::gmtime(std::time_t{ms / 1000}), ms % 1000);
 }
 
@@ -67,11 +66,11 @@ std::string LogLine::message() const {
   return escape_controls(fmt::format("{}{}{}", line, line.empty() ? "" : ": ", text));
 }
 
-std::string LogLine::formatted(LogFormat format) const {
-  if (format == LogFormat::text) {
-    return fmt::format("{} {} {}\n", timestamp(), level_name(level), message());
+std::string LogLine::formatted(LogFormat wanted) const {
+  if (wanted == LogFormat::text) {
+    return fmt::format("{} {} {}\n", timestamp(time), level_name(level), message());
   }
-  auto line = fmt::format(R"({{"time":"{}","level":"{}","message":{})", timestamp(),
+  auto line = fmt::format(R"({{"time":"{}","level":"{}","message":{})", timestamp(time),
                           level_name(level), dump_json(text));
   for (const auto& [field, value] : fields) {
     line += fmt::format(R"(,"{}":{})", field, dump_json(value));

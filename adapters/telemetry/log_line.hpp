@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,12 +21,15 @@ struct LogLine {
   /// The fields and the text, as the text format shows them.
   [[nodiscard]] std::string message() const;
 
-  /// The whole line, with the present time and a line end.
-  [[nodiscard]] std::string formatted(LogFormat format) const;
+  /// The whole line, with its time and a line end.
+  [[nodiscard]] std::string formatted(LogFormat wanted) const;
 
   LogLevel level;
   LogFields fields;
   std::string text;
+  Time time = std::chrono::floor<Duration>(std::chrono::system_clock::now());
+  /// The one that held when the line was queued.
+  std::optional<LogFormat> format;
 };
 
 }  // namespace ticktally

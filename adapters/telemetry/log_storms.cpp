@@ -38,6 +38,7 @@ async::Instant LogStorms::Storm::due() const {
 
 LogLine LogStorms::Storm::take_report() {
   auto report = std::move(*last_counted);
+  report.time = async::wall_time();
   std::erase_if(report.fields, names_one_event);
   report.text =
       fmt::format("{} more like this, the last: {}", std::exchange(counted, 0), report.text);

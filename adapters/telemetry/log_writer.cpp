@@ -9,6 +9,7 @@
 #include <system_error>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 #include <poll.h>
@@ -52,6 +53,21 @@ std::size_t write_to_stderr(std::string_view lines, const std::atomic<bool>& giv
   return static_cast<std::size_t>(std::count(lines.begin(), lines.end(), '\n'));
 }
 
+/// Returns how many of the lines the sink has not taken.
+std::size_t write_to_sink(const LogWriter::Sink& sink, const std::vector<LogLine>& lines,
+                          const std::atomic<bool>& give_up) {
+  std::size_t taken = 0;
+  for (auto line = lines.begin(); line != lines.end() && !give_up; ++line) {
+    try {
+      sink({line->level, line->text, {line->fields.begin(), line->fields.end()}});
+      ++taken;
+    } catch (const std::exception&) {
+      // The line counts as dropped.
+    }
+  }
+  return lines.size() - taken;
+}
+
 }  // namespace
 
 class LogWriter::Queue : public std::enable_shared_from_this<Queue> {
@@ -59,14 +75,20 @@ class LogWriter::Queue : public std::enable_shared_from_this<Queue> {
   std::atomic<LogFormat> format;
   std::atomic<std::uint64_t> dropped = 0;
 
+  /// Set before the first line.
+  Sink sink;
+
   void add(const LogLine& line) {
-    const auto text = line.formatted(format);
+    auto bytes = sizeof line + line.text.size();
+    for (const auto& [name, value] : line.fields) {
+      bytes += value.size();
+    }
     const std::scoped_lock lock{mutex_};
-    if (line_count_ >= most_queued_lines || lines_.size() + text.size() > most_queued_bytes) {
+    if (lines_.size() >= most_queued_lines || bytes_ + bytes > most_queued_bytes) {
       ++dropped;
     } else {
-      lines_ += text;
-      ++line_count_;
+      lines_.emplace_back(line).format = format;
+      bytes_ += bytes;
     }
     wake_thread();
   }
@@ -118,20 +140,30 @@ class LogWriter::Queue : public std::enable_shared_from_this<Queue> {
       wait_for_work(lock);
       const bool last_round = closing_;
       auto lines = std::exchange(lines_, {});
-      line_count_ = 0;
+      bytes_ = 0;
       const auto reports =
           last_round ? storms_.take_all() : storms_.take_due(std::chrono::steady_clock::now());
       const std::uint64_t dropped_so_far = dropped;
       lock.unlock();
-      for (const auto& report : reports) {
-        lines += report.formatted(format);
-      }
-      dropped += write_to_stderr(lines, give_up_);
+      lines.insert(lines.end(), reports.begin(), reports.end());
+      dropped += write(lines);
       report_drops(dropped_so_far);
       lock.lock();
       ended_ = last_round;
     }
     changed_.notify_all();
+  }
+
+  /// Returns how many of the lines were not written.
+  std::size_t write(const std::vector<LogLine>& lines) const {
+    if (sink) {
+      return write_to_sink(sink, lines, give_up_);
+    }
+    std::string text;
+    for (const auto& line : lines) {
+      text += line.formatted(line.format.value_or(format));
+    }
+    return write_to_stderr(text, give_up_);
   }
 
   /// May return early.
@@ -150,17 +182,17 @@ class LogWriter::Queue : public std::enable_shared_from_this<Queue> {
     if (total == reported_drops_) {
       return;
     }
-    const auto text = fmt::format("{} log lines were dropped: standard error did not take them",
-                                  total - reported_drops_);
-    if (write_to_stderr(LogLine{LogLevel::error, {}, text}.formatted(format), give_up_) == 0) {
+    const auto text = fmt::format("{} log lines were dropped: {} did not take them",
+                                  total - reported_drops_, sink ? "the sink" : "standard error");
+    if (write({LogLine{LogLevel::error, {}, text}}) == 0) {
       reported_drops_ = total;
     }
   }
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::string lines_;
-  std::size_t line_count_ = 0;
+  std::vector<LogLine> lines_;
+  std::size_t bytes_ = 0;
   LogStorms storms_;
   bool closing_ = false;
   bool ended_ = false;
@@ -171,7 +203,8 @@ class LogWriter::Queue : public std::enable_shared_from_this<Queue> {
   std::uint64_t reported_drops_ = 0;
 };
 
-LogWriter::LogWriter(LogFormat format) : queue_(std::make_shared<Queue>()) {
+LogWriter::LogWriter(LogFormat format, Sink sink) : queue_(std::make_shared<Queue>()) {
+  queue_->sink = std::move(sink);
   set_format(format);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -8,11 +9,13 @@
 
 namespace ticktally {
 
-/// The queue behind a `Log`, and the thread that writes it to standard error. The thread starts
-/// with the first line. Thread-safe.
+/// The queue behind a `Log`, and the thread that writes it to standard error or hands it to the
+/// host's sink. The thread starts with the first line. Thread-safe.
 class LogWriter {
  public:
-  explicit LogWriter(LogFormat format);
+  using Sink = std::function<void(const LogRecord&)>;
+
+  explicit LogWriter(LogFormat format, Sink sink = {});
   /// Writes out what is queued or counted, and gives up on that after a second.
   ~LogWriter();
 

@@ -12,7 +12,7 @@ class Histogram;
 /// What one engine has done since it started. Thread-safe.
 namespace ticktally {
 
-/// A histogram of durations, from a millisecond to an hour.
+/// A histogram of durations, from a millisecond to a week.
 class Timings {
  public:
   Timings();

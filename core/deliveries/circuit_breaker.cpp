@@ -27,7 +27,7 @@ bool CircuitBreaker::starting(async::Instant now) {
 void CircuitBreaker::ended(const Outcome& outcome, const std::string& id, bool probe,
                            async::Instant now) {
   using enum Outcome::Kind;
-  if (outcome.kind == rejected) {
+  if (outcome.kind == rejected || outcome.again_in) {
     // It says nothing of the destination, so another delivery probes at once.
     next_probe_ = probe ? now : next_probe_;
     return;

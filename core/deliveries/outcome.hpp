@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,9 @@ struct Outcome {
   /// Set only if this attempt got a mail to some recipients but not to all: the next attempt's
   /// `Event::reached`.
   std::string reached;
+  /// When this event's next attempt is wanted, in place of the rule's backoff. Unlike
+  /// `retry_after`, it says nothing of the receiver.
+  std::optional<Duration> again_in;
 
   [[nodiscard]] bool reached_someone() const { return kind == Kind::delivered || !reached.empty(); }
 };

@@ -18,7 +18,8 @@ std::optional<Duration> next_attempt_in(const RetryPolicy& policy, int attempt,
   if (outcome.kind == Outcome::Kind::rejected || attempt >= policy.attempts) {
     return std::nullopt;
   }
-  return std::max(retry_delay(policy, attempt, jitter), outcome.retry_after);
+  return outcome.again_in.value_or(
+      std::max(retry_delay(policy, attempt, jitter), outcome.retry_after));
 }
 
 }  // namespace ticktally

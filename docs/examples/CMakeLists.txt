@@ -8,3 +8,6 @@ target_link_libraries(expiries PRIVATE ticktally::runtime)
 
 add_executable(likes likes.cpp)
 target_link_libraries(likes PRIVATE ticktally::runtime)
+
+add_executable(reminders reminders.cpp)
+target_link_libraries(reminders PRIVATE ticktally::runtime)

@@ -32,7 +32,7 @@ class ApiState : public actors::ActorState<Api>, Backend {
               outbox_.send();
             },
             [this](Serve& request) {
-              if (!stopping() && context_.supervisor != nullptr) {
+              if (!stopping() && context_.services.supervisor != nullptr) {
                 for (auto& exchange : *request.exchanges) {
                   scope().spawn(serve(std::move(exchange), requests_.enter()));
                 }
@@ -44,7 +44,6 @@ class ApiState : public actors::ActorState<Api>, Backend {
  private:
   Services& services() override { return context_.services; }
   async::Future<ConfigChanges> reload() override { return context_.reload(); }
-  Supervisor* supervisor() override { return context_.supervisor; }
 
   async::Task<> add(actors::CounterContext& counter, redis::Addition addition) override {
     actors::Add request;
@@ -82,7 +81,7 @@ class ApiState : public actors::ActorState<Api>, Backend {
 }  // namespace
 
 Api spawn_api(caf::actor_system& system, ApiContext& context) {
-  return actors::spawn<ApiState>(system, context);
+  return actors::spawn<ApiState>(system, "Api", context);
 }
 
 void register_messages() {

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <functional>
 #include <memory>
-
-#include <ticktally/supervisor.hpp>
 
 #include "actors/address.hpp"
 #include "actors/protocols.hpp"
@@ -37,8 +34,6 @@ struct ApiContext {
   }
 
   Services& services;
-  /// Null until the whole tree has started.
-  std::atomic<Supervisor*> supervisor = nullptr;
   actors::Address<Api> address;
   std::function<async::Future<ConfigChanges>()> reload;
   std::deque<WriteLoop> loops;

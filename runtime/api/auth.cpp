@@ -1,5 +1,6 @@
 #include "runtime/api/auth.hpp"
 
+#include <fmt/core.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -36,19 +37,47 @@ std::string host_of(std::string_view authority) {
 
 }  // namespace
 
-bool is_authorized(const http::Request& request, const HttpConfig& config) {
-  const auto& token = config.token;
+const ApiToken& without_token() {
+  static const ApiToken anyone{.allow = {"admin"}};
+  return anyone;
+}
+
+const ApiToken* caller_of(const http::Request& request, const HttpConfig& config) {
+  static const ApiToken main_token{.name = "http.token", .allow = {"admin"}};
+  if (!has_tokens(config)) {
+    return &without_token();
+  }
   constexpr std::string_view scheme = "Bearer ";
   const auto header = request.header("Authorization");
-  return token.empty() || (header.size() > scheme.size() &&
-                           strncasecmp(header.data(), scheme.data(), scheme.size()) == 0 &&
-                           is_token(header.substr(scheme.size()), token));
+  if (header.size() <= scheme.size() ||
+      strncasecmp(header.data(), scheme.data(), scheme.size()) != 0) {
+    return nullptr;
+  }
+  const auto given = header.substr(scheme.size());
+  if (!config.token.empty() && is_token(given, config.token)) {
+    return &main_token;
+  }
+  const auto found = std::ranges::find_if(
+      config.tokens, [&](const ApiToken& one) { return is_token(given, one.token); });
+  return found != config.tokens.end() ? &*found : nullptr;
+}
+
+http::Response refusal_for(const ApiToken* caller, TokenScope scope, std::string_view subject) {
+  if (caller == nullptr) {
+    auto refusal = http::problem(401, "send the token as `Authorization: Bearer TOKEN`");
+    refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
+    return refusal;
+  }
+  const bool narrows = scope == TokenScope::timers || scope == TokenScope::counters;
+  return http::problem(
+      403, fmt::format("the token {} lacks the scope {}{}{}", caller->name, scope_name(scope),
+                       narrows ? ":" : "", narrows ? subject : ""));
 }
 
 bool under_foreign_name(const http::Request& request, const HttpConfig& config) {
   const auto authority = request.header("Host");
   // Every browser sends the header.
-  if (!config.token.empty() || authority.empty() || authority == config.listen) {
+  if (has_tokens(config) || authority.empty() || authority == config.listen) {
     return false;
   }
   const Endpoint named{.host = host_of(authority)};
@@ -59,7 +88,7 @@ bool under_foreign_name(const http::Request& request, const HttpConfig& config) 
 }
 
 bool from_foreign_page(const http::Request& request, const HttpConfig& config) {
-  if (!config.token.empty() || allowed_origin(request, config) != nullptr) {
+  if (has_tokens(config) || allowed_origin(request, config) != nullptr) {
     return false;
   }
   if (const auto origin = request.header("Origin"); !origin.empty()) {

@@ -7,6 +7,7 @@
 
 #include "core/limits.hpp"
 #include "core/text/hash.hpp"
+#include "runtime/api/auth.hpp"
 #include "runtime/api/public_limits.hpp"
 #include "runtime/api/query.hpp"
 #include "runtime/api/router.hpp"
@@ -177,8 +178,9 @@ async::Task<http::Response> add_many(const Call& call) {
 
 // The answers are written by hand, since a sum may not fit the JSON library's numbers.
 http::Response fresh_json(std::string body) {
-  return {
-      200, {{"Content-Type", "application/json"}, {"Cache-Control", "no-store"}}, std::move(body)};
+  auto response = json_text_response(std::move(body));
+  response.headers.emplace_back("Cache-Control", "no-store");
+  return response;
 }
 
 /// `more` is further members, each after a comma.
@@ -212,9 +214,7 @@ std::vector<std::string> ids_in(std::string_view target) {
 async::Task<http::Response> read_top(const Call& call, actors::CounterContext& counter) {
   // It may make the database read the whole table.
   if (!call.trusted) {
-    auto refusal = http::problem(401, "top: send the token as `Authorization: Bearer TOKEN`");
-    refusal.headers.emplace_back("WWW-Authenticate", "Bearer");
-    co_return refusal;
+    co_return refusal_for(call.caller, TokenScope::read);
   }
   const auto permit = co_await call.backend.limits().admit(RequestKind::page);
   const auto limit = parse_integer<std::int64_t>(text_in(call.query, "top")).value_or(0);

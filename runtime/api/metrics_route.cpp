@@ -144,17 +144,25 @@ void expose_status(Exposition& out, const Jobs& jobs, const Json& status) {
 }
 
 async::Task<http::Response> get_metrics(const Call& call) {
-  const auto& services = call.backend.services();
-  const auto status = co_await gather_status(call);
+  http::Response response{200};
+  response.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}};
+  response.body = co_await gather_metrics(call.backend.services(), call.jobs);
+  co_return response;
+}
+
+}  // namespace
+
+async::Task<std::string> gather_metrics(Services& services, const Jobs& jobs) {
+  const auto status = co_await gather_status(services, jobs);
   Exposition out;
-  expose_status(out, call.jobs, status);
-  for (const auto& [name, rule] : call.jobs.rules) {
+  expose_status(out, jobs, status);
+  for (const auto& [name, rule] : jobs.rules) {
     expose_activity(out, *rule);
   }
-  for (const auto& [name, counter] : call.jobs.counters) {
+  for (const auto& [name, counter] : jobs.counters) {
     expose_activity(out, *counter);
   }
-  if (const auto* supervisor = call.backend.supervisor()) {
+  if (const auto* supervisor = services.supervisor.load()) {
     expose_restarts(out, supervisor->status());
   }
   out.add({"redis_emptied_total", "Times that Redis was found to have lost the engine's data."}, {},
@@ -169,13 +177,8 @@ async::Task<http::Response> get_metrics(const Call& call) {
           {}, number(services.log.dropped()));
   out.add({"reload_refused", "1 if the last reload was refused."}, {},
           services.reload_refused ? 1 : 0);
-  http::Response response{200};
-  response.headers = {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}};
-  response.body = out.text();
-  co_return response;
+  co_return out.text();
 }
-
-}  // namespace
 
 void add_metrics_route(std::vector<Route>& routes) {
   routes.push_back({"GET", "/metrics", get_metrics, Access::token, RequestKind::status});

@@ -61,11 +61,40 @@ http::Response with_header(http::Response response, std::string name, std::strin
   return response;
 }
 
+/// The body of a request to set timers has their data, which stays out of the log.
+void log_change(const Call& call, int status) {
+  const auto& request = call.request;
+  const bool lists_names = request.method == "DELETE" || request.target.starts_with("/v1/dead");
+  const auto& name = call.caller->name;
+  call.backend.services().log.info(fmt::format(
+      "a change by {}, answered with {}: {} {}{}{}",
+      name.empty() ? "a local caller" : "token " + name, status, request.method, request.target,
+      lists_names && !request.body.empty() ? " " : "", lists_names ? request.body : ""));
+}
+
 }  // namespace
 
 async::Task<std::optional<Time>> Backend::set_timer(actors::RuleContext& rule,
                                                     TimerRequest request) {
   return actors::set_timer(rule, std::move(request));
+}
+
+TokenScope scope_of(const Route& route) {
+  if (route.method == "GET") {
+    return TokenScope::read;
+  }
+  if (route.path.starts_with("/v1/counters/")) {
+    return TokenScope::counters;
+  }
+  return route.path.starts_with("/v1/timers/") ? TokenScope::timers : TokenScope::admin;
+}
+
+bool is_operators_change(const Routed& routed) {
+  const auto& [route, call] = routed;
+  const auto scope = scope_of(route);
+  return call.trusted && scope != TokenScope::read &&
+         (scope == TokenScope::admin || route.path.ends_with("/fire") ||
+          !call.request.header("Ticktally-Operator").empty());
 }
 
 const std::vector<Route>& routes() {
@@ -89,28 +118,37 @@ std::variant<http::Response, Routed> find_route(Backend& backend, const Jobs& jo
   auto target = http::parse_target(request.target);
   const std::string_view method =
       request.method == "HEAD" ? "GET" : std::string_view{request.method};
-  const bool has_token = is_authorized(request, config.http);
+  const auto* caller =
+      backend.asks_for_token() ? caller_of(request, config.http) : &without_token();
   std::string allowed;
   for (const auto& route : routes()) {
     auto arguments = match(route.path, target.segments);
-    if (arguments && route.method != method) {
-      allowed += fmt::format("{}{}", allowed.empty() ? "" : ", ", route.method);
-    } else if (arguments && (has_token || is_open(route, *arguments, config))) {
-      if (route.access != Access::open && from_foreign_page(request, config.http)) {
-        return http::problem(403, "without http.token, only pages from http.origins may call");
-      }
-      Call call{backend, jobs, request, std::move(*arguments), std::move(target.query), has_token};
-      if (!has_token && route.access == Access::public_counter) {
-        if (auto refusal = check_client_limit(call)) {
-          return std::move(*refusal);
-        }
-      }
-      return Routed{route, std::move(call)};
+    if (!arguments) {
+      continue;
     }
+    if (route.method != method) {
+      allowed += fmt::format("{}{}", allowed.empty() ? "" : ", ", route.method);
+      continue;
+    }
+    const auto subject = arguments->empty() ? std::string_view{} : arguments->front();
+    const bool trusted = caller != nullptr && allows(*caller, scope_of(route), subject);
+    if (!trusted && !is_open(route, *arguments, config)) {
+      return refusal_for(caller, scope_of(route), subject);
+    }
+    if (route.access != Access::open && from_foreign_page(request, config.http)) {
+      return http::problem(403, "without http.token, only pages from http.origins may call");
+    }
+    Call call{backend, jobs,   request, std::move(*arguments), std::move(target.query),
+              caller,  trusted};
+    if (!trusted && route.access == Access::public_counter) {
+      if (auto refusal = check_client_limit(call)) {
+        return std::move(*refusal);
+      }
+    }
+    return Routed{route, std::move(call)};
   }
-  if (!has_token) {
-    return with_header(http::problem(401, "send the token as `Authorization: Bearer TOKEN`"),
-                       "WWW-Authenticate", "Bearer");
+  if (caller == nullptr) {
+    return refusal_for(caller, TokenScope::read);
   }
   if (!allowed.empty()) {
     return with_header(http::problem(405, "this path takes " + allowed), "Allow", allowed);
@@ -119,15 +157,20 @@ std::variant<http::Response, Routed> find_route(Backend& backend, const Jobs& jo
 }
 
 async::Task<http::Response> run_route(Routed routed) {
+  http::Response response;
   try {
     async::Semaphore::Permit permit;
     if (routed.route.kind != RequestKind::none) {
       permit = co_await routed.call.backend.limits().admit(routed.route.kind);
     }
-    co_return co_await routed.route.handle(routed.call);
+    response = co_await routed.route.handle(routed.call);
   } catch (const Error& error) {
-    co_return problem_of(error);
+    response = problem_of(error);
   }
+  if (is_operators_change(routed)) {
+    log_change(routed.call, response.status);
+  }
+  co_return response;
 }
 
 http::Response problem_of(const Error& error) {
@@ -160,7 +203,11 @@ async::Task<http::Response> route(Backend& backend, const http::Request& request
 }
 
 http::Response json_response(const Json& body) {
-  return {200, {{"Content-Type", "application/json"}}, dump_json(body)};
+  return json_text_response(dump_json(body));
+}
+
+http::Response json_text_response(std::string body) {
+  return {200, {{"Content-Type", "application/json"}}, std::move(body)};
 }
 
 http::Response page_response(const char* member, Json items, const std::string& next) {

@@ -5,9 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include <ticktally/supervisor.hpp>
-
 #include "adapters/http_server/message.hpp"
+#include "config/tokens.hpp"
 #include "core/async/scope.hpp"
 #include "core/async/task.hpp"
 #include "core/text/json.hpp"
@@ -23,8 +22,8 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual Services& services() = 0;
-  /// Null outside an engine.
-  virtual Supervisor* supervisor() { return nullptr; }
+  /// False for a command, which has the servers' passwords.
+  [[nodiscard]] virtual bool asks_for_token() const { return true; }
   virtual async::Future<ConfigChanges> reload() {
     throw Error{Fault::conflict, "only a running engine can reload"};
   }
@@ -52,12 +51,14 @@ struct Call {
   /// What stood for each `{name}` in the route's path, decoded.
   std::vector<std::string> arguments;
   http::Parameters query;
-  /// It has the token, or none is set.
+  /// Null if the request has no known token.
+  const ApiToken* caller = nullptr;
+  /// The caller has the scope for this route. Otherwise the route is open, or a public counter's.
   bool trusted = false;
 };
 
 enum class Access {
-  token,
+  token,  ///< With the scope that `scope_of` gives.
   open,
   public_counter,  ///< Open if the first argument names a public counter.
 };
@@ -78,6 +79,10 @@ struct Route {
   /// If set, and if it gives an addition, a caller may make that in place of calling `handle`.
   std::optional<ReadyAddition> (*prepare)(const Call&) = nullptr;
 };
+
+/// A read needs `read`, and a write to a rule's timers or to a counter needs the scope of that
+/// name. Everything else needs `admin`.
+TokenScope scope_of(const Route& route);
 
 /// Each file of routes adds its own.
 void add_status_routes(std::vector<Route>& routes);
@@ -100,6 +105,10 @@ struct Routed {
 std::variant<http::Response, Routed> find_route(Backend& backend, const Jobs& jobs,
                                                 const http::Request& request);
 
+/// Whether the log gets a line for the request. An application's own writes would flood the log, so
+/// a write to timers or counters counts only with the header that the console and commands send.
+bool is_operators_change(const Routed& routed);
+
 /// Runs the handler, and makes a problem response of any `Error`.
 async::Task<http::Response> run_route(Routed routed);
 
@@ -109,6 +118,8 @@ http::Response problem_of(const Error& error);
 async::Task<http::Response> route(Backend& backend, const http::Request& request);
 
 http::Response json_response(const Json& body);
+/// For JSON that is text already.
+http::Response json_text_response(std::string body);
 /// `{MEMBER: items, next}`, where an empty `next` is null.
 http::Response page_response(const char* member, Json items, const std::string& next);
 http::Response no_content();

@@ -19,6 +19,10 @@
 namespace ticktally::api {
 namespace {
 
+Json text_or_null(const std::string& text) {
+  return text.empty() ? Json{} : Json(text);
+}
+
 Json tree_json(const NodeStatus& node) {
   constexpr std::array states{"running", "restarting", "stopped"};
   auto children = Json::array();
@@ -29,7 +33,7 @@ Json tree_json(const NodeStatus& node) {
           {"type", node.type},
           {"state", states.at(static_cast<std::size_t>(node.state))},
           {"restarts", node.restarts},
-          {"last_error", node.last_error.empty() ? Json{} : Json(node.last_error)},
+          {"last_error", text_or_null(node.last_error)},
           {"children", children}};
 }
 
@@ -49,12 +53,10 @@ async::Task<> add_source(actors::RuleContext& rule, Json& status, StatusFindings
   const auto report = co_await rule.source->last_report();
   status["source"] = nullptr;
   if (report) {
-    status["source"] = {{"time", format_time(report->began)},
-                        {"full", report->full},
-                        {"set", report->counts.set},
-                        {"cancelled", report->counts.cancelled},
-                        {"bad", report->counts.bad},
-                        {"error", report->error.empty() ? Json{} : Json(report->error)}};
+    status["source"] = {
+        {"time", format_time(report->began)}, {"full", report->full},
+        {"set", report->counts.set},          {"cancelled", report->counts.cancelled},
+        {"bad", report->counts.bad},          {"error", text_or_null(report->error)}};
     std::ranges::move(source_findings(rule.name, *report), std::back_inserter(findings));
   }
 }
@@ -66,6 +68,10 @@ async::Task<> add_rule(actors::RuleContext& rule, Json& rules, StatusFindings& f
       {"action", kinds_of(*settings)}, {"backlog_age_ms", totals.all.backlog_age().count()},
       {"timers", totals.all.timers},   {"queued", totals.all.queued},
       {"dead", totals.all.dead},       {"paused", totals.all.paused.has_value()}};
+  status.update({{"repeat", text_or_null(settings->rule.calendar.repeat)},
+                 {"zone", settings->rule.calendar.zone},
+                 {"keys", text_or_null(settings->rule.keys)},
+                 {"history", settings->history.max > 0}});
   for (const auto& [name, one] : totals.by_action) {
     if (const auto found = settings->rule.actions.find(name);
         found != settings->rule.actions.end()) {
@@ -90,9 +96,7 @@ async::Task<> add_totals(const Jobs& jobs, Json& status, StatusFindings& finding
   }
 }
 
-async::Task<> check_daily_mail(const Call& call) {
-  const auto& config = call.jobs.config;
-  auto& services = call.backend.services();
+async::Task<> check_daily_mail(Services& services, const Config& config) {
   redis::DailyCharge charge;
   if (config.mail.per_day > 0) {
     charge = co_await redis::charge_daily(
@@ -119,8 +123,19 @@ async::Task<std::optional<sql::LetterTotals>> letters_of(const Jobs& jobs,
   co_return co_await async::timeout(std::move(count), left);
 }
 
-async::Task<> add_database_figures(const Call& call, Json& status, StatusFindings& findings) {
-  const auto& jobs = call.jobs;
+Json shape_json(const Counter& counter, const CounterShape& shape) {
+  constexpr std::array buckets{"", "hour", "day", "month"};
+  auto columns = Json::array();
+  for (const auto& column : shape.columns()) {
+    columns.push_back(column.name);
+  }
+  return {{"columns", std::move(columns)},
+          {"bucket", text_or_null(buckets.at(static_cast<std::size_t>(counter.bucket)))},
+          {"zone", counter.zone}};
+}
+
+async::Task<> add_database_figures(const Services& services, const Jobs& jobs, Json& status,
+                                   StatusFindings& findings) {
   const auto began = async::real_clock().now();
   for (auto& [name, counter] : jobs.counters) {
     std::optional<sql::LetterTotals> letters;
@@ -130,10 +145,11 @@ async::Task<> add_database_figures(const Call& call, Json& status, StatusFinding
       letters = co_await letters_of(jobs, *counter, began + std::chrono::seconds{1});
     } catch (const Error& error) {
       // Outside an engine, no flusher has met it.
-      if (call.backend.supervisor() == nullptr) {
+      if (services.supervisor == nullptr) {
         reason = error.what();
       }
     }
+    status["counters"][name].update(shape_json(jobs.config.counters.at(name), counter->shape));
     status["counters"][name]["dead"] = letters ? Json(letters->count) : Json{};
     status["counters"][name]["flush_error"] = reason ? Json(*reason) : Json{};
     if (reason) {
@@ -177,16 +193,16 @@ bool stores(const Contexts& contexts, std::string_view name) {
 }
 
 /// What other engines, or earlier files, have in this Redis.
-async::Task<> add_elsewhere(const Call& call, Json& status) {
-  redis::Command fields{"HKEYS", redis::format_key(call.jobs.config.redis.name_space)};
-  const auto reply = co_await call.backend.services().redis.call(std::move(fields));
+async::Task<> add_elsewhere(Services& services, const Jobs& jobs, Json& status) {
+  redis::Command fields{"HKEYS", redis::format_key(jobs.config.redis.name_space)};
+  const auto reply = co_await services.redis.call(std::move(fields));
   auto& elsewhere = status["elsewhere"] = {{"rules", Json::array()}, {"counters", Json::array()}};
   for (std::size_t i = 0; i < reply.size(); ++i) {
     const auto field = reply[i].text();
     const auto name = field.substr(field.find(':') + 1);
-    if (field.starts_with("rule:") && !stores(call.jobs.rules, name)) {
+    if (field.starts_with("rule:") && !stores(jobs.rules, name)) {
       elsewhere["rules"].push_back(name);
-    } else if (field.starts_with("counter:") && !stores(call.jobs.counters, name)) {
+    } else if (field.starts_with("counter:") && !stores(jobs.counters, name)) {
       elsewhere["counters"].push_back(name);
     }
   }
@@ -194,24 +210,22 @@ async::Task<> add_elsewhere(const Call& call, Json& status) {
 
 }  // namespace
 
-async::Task<Json> gather_status(const Call& call) {
-  const auto& jobs = call.jobs;
+async::Task<Json> gather_status(Services& services, const Jobs& jobs) {
   Json status{{"version", TICKTALLY_VERSION},
               {"rules", Json::object()},
               {"counters", Json::object()},
               {"outages", Json::object()}};
-  auto& services = call.backend.services();
   StatusFindings findings;
   try {
     co_await add_totals(jobs, status, findings);
-    co_await add_elsewhere(call, status);
-    co_await check_daily_mail(call);
+    co_await add_elsewhere(services, jobs, status);
+    co_await check_daily_mail(services, jobs.config);
   } catch (const Error& error) {
     const auto& outage = services.redis.outage();
     add_outage("redis", error.what(), outage.reason() ? outage.since() : async::wall_time(), status,
                findings);
   }
-  co_await add_database_figures(call, status, findings);
+  co_await add_database_figures(services, jobs, status, findings);
   if (const auto reason = jobs.sql ? jobs.sql->outage.reason() : std::nullopt) {
     add_outage("database", *reason, jobs.sql->outage.since(), status, findings);
   }
@@ -221,7 +235,7 @@ async::Task<Json> gather_status(const Call& call) {
   const auto incidents = services.incidents.current();
   findings.insert(findings.end(), incidents.begin(), incidents.end());
   status["findings"] = findings_json(std::move(findings));
-  const auto* supervisor = call.backend.supervisor();
+  const auto* supervisor = services.supervisor.load();
   status["tree"] = supervisor != nullptr ? tree_json(supervisor->status()) : Json{};
   co_return status;
 }

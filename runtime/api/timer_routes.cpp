@@ -93,10 +93,6 @@ std::string stored_timer_json(const std::string& rule, const std::string& id, Ti
   return timer_json(rule, id, timer, more);
 }
 
-http::Response text_response(std::string json) {
-  return {200, {{"Content-Type", "application/json"}}, std::move(json)};
-}
-
 actors::RuleContext& rule_of(const Call& call) {
   return call.jobs.rule(call.arguments[0]);
 }
@@ -107,7 +103,7 @@ async::Task<http::Response> put_timer(const Call& call) {
   const auto set = timer_request(parse_exact_json(body.empty() ? "{}" : std::string_view{body}),
                                  call.arguments[1], rule.schedule());
   const auto due = co_await call.backend.set_timer(rule, set);
-  co_return text_response(timer_json(rule.name, set.id, calls::timer_as_set(set, due)));
+  co_return json_text_response(timer_json(rule.name, set.id, calls::timer_as_set(set, due)));
 }
 
 std::vector<TimerRequest> bulk_requests(const Json& body, const Schedule& schedule) {
@@ -131,7 +127,8 @@ async::Task<http::Response> get_timer(const Call& call) {
       !settings->schedule.is_plain() || switch_in(call.query, "next")) {
     next = R"(,"next":)" + dump_json(next_actions_json(*settings, timer));
   }
-  co_return text_response(stored_timer_json(call.arguments[0], call.arguments[1], timer, next));
+  co_return json_text_response(
+      stored_timer_json(call.arguments[0], call.arguments[1], timer, next));
 }
 
 async::Task<http::Response> get_preview(const Call& call) {
@@ -189,8 +186,8 @@ async::Task<http::Response> get_timers(const Call& call) {
     timers.append(timers.empty() ? "" : ",")
         .append(stored_timer_json(rule.name, id, timer.value()));
   }
-  co_return text_response(R"({"timers":[)" + timers + R"(],"next":)" +
-                          (page.next.empty() ? "null" : json_string(page.next)) + "}");
+  co_return json_text_response(R"({"timers":[)" + timers + R"(],"next":)" +
+                               (page.next.empty() ? "null" : json_string(page.next)) + "}");
 }
 
 async::Task<http::Response> post_sync(const Call& call) {

@@ -129,7 +129,8 @@ void WriteLoop::serve(const Arrival& arrival) {
     try {
       auto found = find_route(*this, jobs, exchange.request);
       auto* routed = std::get_if<Routed>(&found);
-      const auto prepare = routed != nullptr ? routed->route.prepare : nullptr;
+      const auto prepare =
+          routed != nullptr && !is_operators_change(*routed) ? routed->route.prepare : nullptr;
       if (routed == nullptr) {
         answer(exchange, std::get<http::Response>(std::move(found)), jobs);
       } else if (auto ready = prepare != nullptr ? prepare(routed->call) : std::nullopt) {

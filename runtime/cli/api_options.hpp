@@ -8,6 +8,7 @@
 
 #include "runtime/cli/command.hpp"
 #include "runtime/cli/local_api.hpp"
+#include "runtime/cli/remote_api.hpp"
 #include "runtime/cli/terminal.hpp"
 
 namespace ticktally::cli {
@@ -22,20 +23,41 @@ struct ApiOptions {
   bool json = false;
 };
 
-/// Adds `--config` and `--json` to `command`, and has it call `work(LocalApi&, const Options&)`.
-/// The result, to which the caller binds further options, lives as long as the command.
+inline LocalApi local_api_for(const ConfigOption& config) {
+  config::VariableNotes notes;
+  auto loaded = config.load_leniently(notes);
+  notes.require(config::Secrets::redis);
+  return {std::move(loaded), std::move(notes)};
+}
+
+inline void add_json_flag(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print JSON, for scripts");
+}
+
+/// Adds `--config`, `--url`, `--token` and `--json` to `command`, and has it call
+/// `work(CommandApi&, const Options&)`. The result, to which the caller binds further options,
+/// lives as long as the command.
 template <class Options = ApiOptions, class Work>
 Options& run_with_api(CLI::App& command, Work work) {
   auto options = std::make_shared<Options>();
-  command.add_flag("--json", options->json, "Print JSON, for scripts");
-  command.callback([options, work, config = ConfigOption{command}] {
-    config::VariableNotes notes;
-    auto loaded = config.load_leniently(notes);
-    notes.require(config::Secrets::redis);
-    LocalApi api{std::move(loaded), std::move(notes)};
-    work(api, *options);
+  add_json_flag(command, options->json);
+  command.callback([options, work, config = ConfigOption{command}, engine = EngineOption{command}] {
+    if (auto remote = engine.at_url()) {
+      return work(*remote, *options);
+    }
+    auto local = local_api_for(config);
+    work(local, *options);
   });
   return *options;
+}
+
+/// @throws Error with `--url`, since `what` needs the file.
+inline LocalApi& local_only(CommandApi& api, const std::string& what) {
+  if (api.local() == nullptr) {
+    throw Error{Fault::invalid,
+                what + " needs the configuration file, and cannot go with --url or TICKTALLY_URL"};
+  }
+  return *api.local();
 }
 
 inline void add_rule_argument(CLI::App& command, ApiOptions& options) {
@@ -47,7 +69,7 @@ inline CLI::Option* add_id_argument(CLI::App& command, ApiOptions& options) {
 }
 
 /// Prints the first items of a listing, as JSON or in these columns.
-inline void show_listing(LocalApi& api, const ApiOptions& options, const Listing& listing,
+inline void show_listing(CommandApi& api, const ApiOptions& options, const Listing& listing,
                          const std::vector<std::string>& columns) {
   const auto first = api.first(listing, options.limit);
   if (options.json) {

@@ -48,6 +48,7 @@ void add_rule_commands(CLI::App& app);
 void add_check_command(CLI::App& app);
 void add_next_command(CLI::App& app);
 void add_timer_commands(CLI::App& app);
+void add_timer_cancel_command(CLI::App& timer);
 void add_timer_history_command(CLI::App& timer);
 void add_history_commands(CLI::App& app);
 void add_init_command(CLI::App& app);

@@ -29,7 +29,7 @@ std::string counter_path(const CounterOptions& options, const std::string& id,
                      query.empty() ? "" : "?" + query.substr(1));
 }
 
-void add_step(LocalApi& api, const CounterOptions& options) {
+void add_step(CommandApi& api, const CounterOptions& options) {
   const auto path = counter_path(options, escaped(options.id));
   if (options.value) {
     api.call("POST", path, dump_json({{"value", *options.value}}));
@@ -51,7 +51,7 @@ void add_step(LocalApi& api, const CounterOptions& options) {
 }
 
 // With --json the text is passed on as it is, since a sum may not fit the JSON library's numbers.
-void get_counts(LocalApi& api, const CounterOptions& options) {
+void get_counts(CommandApi& api, const CounterOptions& options) {
   api.require_counters(options.name);
   const bool one = options.ids.size() == 1;
   std::string query;
@@ -78,7 +78,7 @@ void get_counts(LocalApi& api, const CounterOptions& options) {
   print_table(rows, columns);
 }
 
-void show_top(LocalApi& api, const CounterOptions& options) {
+void show_top(CommandApi& api, const CounterOptions& options) {
   api.require_counters(options.name);
   const auto text =
       api.call_for_text("GET", counter_path(options, "", fmt::format("&top={}", options.limit)));
@@ -89,7 +89,7 @@ void show_top(LocalApi& api, const CounterOptions& options) {
   }
 }
 
-void call_member(LocalApi& api, const CounterOptions& options, const std::string& method) {
+void call_member(CommandApi& api, const CounterOptions& options, const std::string& method) {
   const auto answer = api.call(
       method, counter_path(options, escaped(options.id) + "/members/" + escaped(options.member)));
   if (options.json) {
@@ -136,9 +136,10 @@ void add_counter_commands(CLI::App& app) {
 
   const auto member_command = [&](const char* name, const char* method, const char* help) {
     auto& command = *counter.add_subcommand(name, help);
-    auto& options = counter_command(command, [method](LocalApi& api, const CounterOptions& given) {
-      call_member(api, given, method);
-    });
+    auto& options =
+        counter_command(command, [method](CommandApi& api, const CounterOptions& given) {
+          call_member(api, given, method);
+        });
     command.add_option("ID", options.id, id_help)->required();
     command.add_option("MEMBER", options.member, "Such as a user's id")->required();
   };

@@ -18,14 +18,14 @@ struct Remedy {
   std::string done;
 };
 
-void list_letters(LocalApi& api, const ApiOptions& options) {
+void list_letters(CommandApi& api, const ApiOptions& options) {
   api.require_counters(options.name);
   show_listing(
       api, options, {"/v1/dead", "letters", {{"name", options.name}, {"id", options.id}}},
       {"letter", "name", "id", "field", "value", "died", "attempts", "cancelled", "reason"});
 }
 
-void run_remedy(LocalApi& api, const Remedy& remedy, const ApiOptions& options) {
+void run_remedy(CommandApi& api, const Remedy& remedy, const ApiOptions& options) {
   api.require_counters(options.name.starts_with("c.") ? "" : options.name);
   if (!options.all) {
     api.call(remedy.method, fmt::format("/v1/dead/{}{}", escaped(options.name), remedy.path_end));
@@ -35,9 +35,10 @@ void run_remedy(LocalApi& api, const Remedy& remedy, const ApiOptions& options) 
       remedy.method, fmt::format("/v1/dead{}?name={}", remedy.path_end, escaped(options.name)));
   print_count(remedy.done, counts.at(remedy.done), options.json);
   if (const int left_out = counts.value("passed_over", 0); left_out > 0) {
-    fmt::print(stderr, "left out {} {}: retry or drop each by its letter\n", left_out,
-               api.jobs().rules.contains(options.name) ? "that are cancelled or unreadable"
-                                                       : "from a rollback of Redis");
+    fmt::print(stderr,
+               "left out {} that are cancelled, unreadable or from a rollback of Redis: retry or "
+               "drop each by its letter\n",
+               left_out);
   }
   if (const int parked = counts.value("parked", 0); parked > 0) {
     throw Error{Fault::conflict, fmt::format("{} still parked; the last: {}", parked,
@@ -47,7 +48,7 @@ void run_remedy(LocalApi& api, const Remedy& remedy, const ApiOptions& options) 
 
 void add_remedy(CLI::App& dead, const Remedy& remedy) {
   auto& command = *dead.add_subcommand(remedy.command, remedy.help);
-  auto& options = run_with_api(command, [remedy](LocalApi& api, const ApiOptions& given) {
+  auto& options = run_with_api(command, [remedy](CommandApi& api, const ApiOptions& given) {
     run_remedy(api, remedy, given);
   });
   command

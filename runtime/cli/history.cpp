@@ -10,7 +10,7 @@ namespace ticktally::cli {
 namespace {
 
 /// For an id with nothing else to show, the pending timer or its absence is the answer.
-void print_next_occurrence(LocalApi& api, const ApiOptions& options) {
+void print_next_occurrence(CommandApi& api, const ApiOptions& options) {
   try {
     const auto timer = api.call("GET", timer_path(options));
     fmt::print("Next due: {}\n", timer.at("due").get<std::string>());
@@ -20,7 +20,17 @@ void print_next_occurrence(LocalApi& api, const ApiOptions& options) {
   }
 }
 
-void show_timer_history(LocalApi& api, const ApiOptions& options) {
+bool keeps_history(CommandApi& api, const std::string& rule) {
+  if (const auto* local = api.local()) {
+    return local->jobs().rule(rule).settings()->history.max > 0;
+  }
+  return api.call("GET", "/v1/status")
+      .at("rules")
+      .value(rule, Json::object())
+      .value("history", true);
+}
+
+void show_timer_history(CommandApi& api, const ApiOptions& options) {
   const auto history = api.call("GET", timer_path(options) + "/history");
   if (options.json) {
     return print_json(history);
@@ -33,7 +43,7 @@ void show_timer_history(LocalApi& api, const ApiOptions& options) {
   if (!history.at("past").empty()) {
     fmt::print("\nPast:\n");
     print_table(history.at("past"), {"time", "action", "due", "attempt", "outcome", "detail"});
-  } else if (api.jobs().rule(options.name).settings()->history.max == 0) {
+  } else if (!keeps_history(api, options.name)) {
     fmt::print("\nThis rule keeps no history.\n");
   } else {
     fmt::print("\nThe history has no record of it.\n");
@@ -45,7 +55,7 @@ struct HistoryOptions : ApiOptions {
   std::string since;
 };
 
-void show_history(LocalApi& api, const HistoryOptions& options) {
+void show_history(CommandApi& api, const HistoryOptions& options) {
   auto since = options.since;
   if (!since.empty() && since.find('-') == std::string::npos) {
     since =
@@ -58,12 +68,12 @@ void show_history(LocalApi& api, const HistoryOptions& options) {
                {"time", "rule", "id", "action", "attempt", "outcome", "detail"});
 }
 
-void show_queue(LocalApi& api, const ApiOptions& options) {
+void show_queue(CommandApi& api, const ApiOptions& options) {
   show_listing(api, options, {"/v1/queue/" + escaped(options.name), "deliveries"},
                {"id", "action", "due", "attempts", "next", "reason"});
 }
 
-void clear_queue(LocalApi& api, const ApiOptions& options) {
+void clear_queue(CommandApi& api, const ApiOptions& options) {
   print_cancelled(api.call("DELETE", "/v1/queue/" + escaped(options.name)), options.json);
 }
 

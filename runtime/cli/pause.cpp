@@ -9,7 +9,8 @@ namespace ticktally::cli {
 namespace {
 
 void add_pause_switch(CLI::App& command, bool paused) {
-  const auto work = [paused, verb = command.get_name()](LocalApi& api, const ApiOptions& options) {
+  const auto work = [paused, verb = command.get_name()](CommandApi& api,
+                                                        const ApiOptions& options) {
     api.call("POST", fmt::format("/v1/rules/{}/{}", escaped(options.name), verb));
     if (options.json) {
       print_json({{"rule", options.name}, {"paused", paused}});

@@ -78,7 +78,7 @@ void send_sample(mail::Transport& transport, mail::Mail mail, const MailAction& 
   print_count("sent", 1, options.json);
 }
 
-void preview_action(LocalApi& api, const PreviewOptions& options) {
+void require_for_preview(const LocalApi& api, const PreviewOptions& options) {
   const auto& jobs = api.jobs();
   if (options.to && actions_of_kind<MailAction>(jobs.rule(options.name).settings()->rule).empty()) {
     throw Error{Fault::invalid, fmt::format("--to: rule {} sends no mail", options.name)};
@@ -88,6 +88,13 @@ void preview_action(LocalApi& api, const PreviewOptions& options) {
   }
   if (!jobs.rule(options.name).settings()->rule.lookup.empty()) {
     api.require(config::Secrets::database);
+  }
+}
+
+void preview_action(CommandApi& api, const PreviewOptions& options) {
+  const auto* local = options.to ? &local_only(api, "--to") : api.local();
+  if (local != nullptr) {
+    require_for_preview(*local, options);
   }
   auto preview = api.call("GET", timer_path(options) + "/preview" + action_query(options.action));
   for (const auto& warning : preview.at("warnings")) {
@@ -105,7 +112,8 @@ void preview_action(LocalApi& api, const PreviewOptions& options) {
   if (mail.is_null()) {
     fmt::print("{}\n", options.json ? dump_json(event)
                                     : printable(dump_json(preview.value("body", event))));
-  } else if (options.to && jobs.mail) {
+  } else if (options.to && local->jobs().mail) {
+    const auto& jobs = local->jobs();
     const auto settings = jobs.rule(options.name).settings();
     const auto& action = settings->actions.at(event.value("action", "")).action;
     send_sample(jobs.mail->transport, mail_of(mail), std::get<MailAction>(action), options);

@@ -1,15 +1,50 @@
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 
-#include <ticktally/config.hpp>
-
-#include "core/text/json.hpp"
+#include "config/tokens.hpp"
+#include "runtime/cli/command.hpp"
+#include "runtime/cli/command_api.hpp"
 
 namespace ticktally::cli {
 
-/// Calls a route of the running engine at `config.listen`, and returns the answer's body.
-/// @throws Error that says why there is no answer, or why the engine refused.
-Json call_engine(const HttpConfig& config, const char* method, const std::string& path);
+/// The routes of a running engine.
+class RemoteApi : public CommandApi {
+ public:
+  /// `name` is what errors call the engine. It is not the URL, which may hold a proxy's password.
+  RemoteApi(std::string url, std::string name, std::string token)
+      : url_(std::move(url)), name_(std::move(name)), token_(std::move(token)) {}
+
+ private:
+  http::Response send(http::Request request) override;
+
+  std::string url_;
+  std::string name_;
+  std::string token_;
+};
+
+/// The `--url` and `--token` options of one command.
+class EngineOption {
+ public:
+  explicit EngineOption(CLI::App& command);
+
+  /// The engine at `--url`, if that is given.
+  /// @throws Error if it is no URL.
+  [[nodiscard]] std::optional<RemoteApi> at_url() const;
+
+  /// The engine at `http.listen`. Without `--token`, it takes a token of the file that has `scope`.
+  /// @throws Error if the file has no such address.
+  [[nodiscard]] RemoteApi of_file(const HttpConfig& http, TokenScope scope) const;
+
+ private:
+  struct Given {
+    std::string url;
+    std::optional<std::string> token;
+  };
+
+  std::shared_ptr<Given> given_ = std::make_shared<Given>();
+};
 
 }  // namespace ticktally::cli

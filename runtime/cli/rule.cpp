@@ -10,7 +10,8 @@
 namespace ticktally::cli {
 namespace {
 
-void forget_stored_rule(LocalApi& api, const ApiOptions& options) {
+void forget_stored_rule(CommandApi& any, const ApiOptions& options) {
+  auto& api = local_only(any, "rule forget");
   for (const auto& [name, rule] : api.jobs().rules) {
     if (rule->stored_name == options.name) {
       throw Error{Fault::conflict,
@@ -32,8 +33,10 @@ struct SyncOptions : ApiOptions {
   bool force = false;
 };
 
-void sync_rule(LocalApi& api, const SyncOptions& options) {
-  api.require(config::Secrets::database);
+void sync_rule(CommandApi& api, const SyncOptions& options) {
+  if (const auto* local = api.local()) {
+    local->require(config::Secrets::database);
+  }
   const auto counts = api.call("POST", fmt::format("/v1/rules/{}/sync{}", escaped(options.name),
                                                    options.force ? "?force=true" : ""));
   if (options.json) {

@@ -58,18 +58,26 @@ void print_status_tables(const Json& status) {
   }
 }
 
-void show_status(LocalApi& api, const ApiOptions& options) {
-  api.require_counters("");
-  const auto print = options.json ? print_json : print_status_tables;
+Json status_from(RemoteApi engine) {
+  auto status = engine.call("GET", "/v1/status");
+  if (!status.contains("tree")) {
+    throw Error{Fault::unavailable, "the server answered 200, and no status"};
+  }
+  return status;
+}
+
+/// If the file's engine does not answer, this shows what the servers have, and then fails.
+void show_status(const ConfigOption& config, const EngineOption& engine, bool json) {
+  const auto print = json ? print_json : print_status_tables;
+  if (const auto remote = engine.at_url()) {
+    return print(status_from(*remote));
+  }
+  auto local = local_api_for(config);
+  local.require_counters("");
   try {
-    const auto& http = api.jobs().config.http;
-    const auto status = call_engine(http, "GET", "/v1/status");
-    if (!status.contains("tree")) {
-      throw Error{Fault::unavailable, http.listen + " answered 200, and no status"};
-    }
-    print(status);
+    print(status_from(engine.of_file(local.jobs().config.http, TokenScope::read)));
   } catch (const Error&) {
-    print(api.call("GET", "/v1/status"));
+    print(local.call("GET", "/v1/status"));
     throw;
   }
 }
@@ -77,8 +85,12 @@ void show_status(LocalApi& api, const ApiOptions& options) {
 }  // namespace
 
 void add_status_command(CLI::App& app) {
-  run_with_api(*app.add_subcommand("status", "Show the rules, the counters and the actors"),
-               show_status);
+  auto& command = *app.add_subcommand("status", "Show the rules, the counters and the actors");
+  auto json = std::make_shared<bool>();
+  add_json_flag(command, *json);
+  command.callback([json, config = ConfigOption{command}, engine = EngineOption{command}] {
+    show_status(config, engine, *json);
+  });
 }
 
 }  // namespace ticktally::cli

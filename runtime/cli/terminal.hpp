@@ -16,7 +16,8 @@ std::string printable(std::string_view bytes, std::string_view kept = {});
 /// Prints an array of objects in columns, one for each of `members` that any of them has.
 void print_table(const Json& rows, const std::vector<std::string>& members);
 
-/// Prints the array `member` of what `LocalApi::first` gave, and says if it is empty or cut short.
+/// Prints the array `member` of what `CommandApi::first` gave, and says if it is empty or cut
+/// short.
 void print_listing(const Json& listing, const std::string& member,
                    const std::vector<std::string>& columns);
 

@@ -5,12 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "actors/timers/timer_commands.hpp"
-#include "core/async/scope.hpp"
-#include "runtime/calls/timer_calls.hpp"
 #include "runtime/cli/api_options.hpp"
-#include "runtime/cli/progress.hpp"
-#include "runtime/cli/stored_ids.hpp"
 #include "runtime/cli/terminal.hpp"
 
 namespace ticktally::cli {
@@ -46,7 +41,7 @@ Json parse_data_option(const std::string& text) {
   }
 }
 
-void set_timer(LocalApi& api, const SetOptions& options) {
+void set_timer(CommandApi& api, const SetOptions& options) {
   auto body = Json::object();
   for (const auto& [name, value] : options.members) {
     if (value) {
@@ -59,55 +54,15 @@ void set_timer(LocalApi& api, const SetOptions& options) {
   print_timer(api.call("PUT", timer_path(options), dump_json(body)), options);
 }
 
-void get_timer(LocalApi& api, const ApiOptions& options) {
+void get_timer(CommandApi& api, const ApiOptions& options) {
   print_timer(api.call("GET", timer_path(options) + (options.json ? "" : "?next=true")), options);
-}
-
-struct CancelOptions : ApiOptions {
-  std::vector<std::string> more;
-  bool keep_due = false;
-};
-
-// Not through the routes, whose JSON cannot name an id that is not UTF-8.
-CancelCounts cancel_all_timers(actors::RuleContext& rule, bool keep_due) {
-  Progress progress{"cancelled"};
-  CancelCounts all;
-  const auto cancel = [&](const std::vector<std::string>& ids) {
-    const auto some = async::block_on(calls::cancel_timers(rule, ids, keep_due));
-    all = {all.cancelled + some.cancelled, all.withdrawn + some.withdrawn,
-           all.sending + some.sending};
-    progress.show(all.cancelled);
-  };
-  visit_stored_ids(rule, cancel, {redis::NameFinder::Of::entries, redis::NameFinder::Of::letters});
-  return all;
-}
-
-void cancel_timers(LocalApi& api, const CancelOptions& options) {
-  if (options.all == !options.id.empty()) {
-    throw Error{Fault::invalid, "expected either an ID or --all"};
-  }
-  auto& rule = api.jobs().rule(options.name);
-  CancelCounts counts;
-  if (options.all) {
-    counts = cancel_all_timers(rule, options.keep_due);
-  } else if (options.more.empty()) {
-    counts = async::block_on(calls::cancel_timer(rule, options.id, options.keep_due));
-  } else {
-    auto ids = options.more;
-    ids.push_back(options.id);
-    counts = async::block_on(calls::cancel_timers(rule, std::move(ids), options.keep_due));
-  }
-  print_cancelled({{"cancelled", counts.cancelled},
-                   {"withdrawn", counts.withdrawn},
-                   {"sending", counts.sending}},
-                  options.json);
 }
 
 struct FireOptions : ApiOptions {
   std::string action;
 };
 
-void fire_timer(LocalApi& api, const FireOptions& options) {
+void fire_timer(CommandApi& api, const FireOptions& options) {
   const auto event = api.call("POST", timer_path(options) + "/fire" + action_query(options.action));
   if (options.json) {
     print_json(event);
@@ -120,7 +75,7 @@ struct ListOptions : ApiOptions {
   std::map<std::string, std::string> filter;
 };
 
-void list_timers(LocalApi& api, const ListOptions& options) {
+void list_timers(CommandApi& api, const ListOptions& options) {
   show_listing(api, options, {"/v1/timers/" + escaped(options.name), "timers", options.filter},
                timer_columns());
 }
@@ -152,16 +107,6 @@ void add_timer_get(CLI::App& timer) {
   add_id_argument(command, options)->required();
 }
 
-void add_timer_cancel(CLI::App& timer) {
-  auto& command = *timer.add_subcommand("cancel", "Cancel timers, and withdraw their deliveries");
-  auto& options = run_with_api<CancelOptions>(command, cancel_timers);
-  add_rule_argument(command, options);
-  add_id_argument(command, options);
-  command.add_option("MORE", options.more, "Further ids");
-  command.add_flag("--all", options.all, "Every timer of the rule");
-  command.add_flag("--keep-due", options.keep_due, "Let what has fallen due have its one attempt");
-}
-
 void add_timer_fire(CLI::App& timer) {
   auto& command = *timer.add_subcommand("fire", "Send one extra occurrence now; the series stays");
   auto& options = run_with_api<FireOptions>(command, fire_timer);
@@ -188,7 +133,7 @@ void add_timer_commands(CLI::App& app) {
   timer.require_subcommand(1);
   add_timer_set(timer);
   add_timer_get(timer);
-  add_timer_cancel(timer);
+  add_timer_cancel_command(timer);
   add_timer_fire(timer);
   add_timer_list(timer);
   add_timer_history_command(timer);

@@ -151,7 +151,7 @@ class CountersState : public HandleState<CountersHandle> {
 }  // namespace
 
 CountersHandle spawn_counters(caf::actor_system& system, Services& services) {
-  return actors::spawn<CountersState>(system, services);
+  return actors::spawn<CountersState>(system, "CountersHandle", services);
 }
 
 }  // namespace ticktally::handles

@@ -6,11 +6,12 @@
 #include "core/async/gate.hpp"
 #include "runtime/services.hpp"
 
-/// The actors behind `Engine::timers` and `Engine::counters`.
+/// The actors behind `Engine::timers`, `Engine::counters` and `Engine::handle`.
 namespace ticktally::handles {
 
 TimersHandle spawn_timers(caf::actor_system& system, Services& services);
 CountersHandle spawn_counters(caf::actor_system& system, Services& services);
+EngineHandle spawn_engine(caf::actor_system& system, Services& services);
 
 /// Answers all that it has accepted before it stops.
 template <class Handle>
@@ -28,6 +29,8 @@ class HandleState
   }
 
  protected:
+  Services& services() { return services_; }
+
   /// Answers with the result of the task that `begin(jobs)` returns, or with what either throws.
   template <class Answer, class Begin>
   caf::result<Answer> accept(Begin begin) {

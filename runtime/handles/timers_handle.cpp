@@ -1,8 +1,10 @@
 #include <nlohmann/json.hpp>
 
 #include "actors/timers/cancel.hpp"
+#include "core/calendar/time_text.hpp"
 #include "core/limits.hpp"
 #include "core/timers/steps.hpp"
+#include "runtime/api/preview.hpp"
 #include "runtime/calls/history_calls.hpp"
 #include "runtime/calls/letter_calls.hpp"
 #include "runtime/calls/timer_calls.hpp"
@@ -49,7 +51,10 @@ TimerRequest request_of(const NewTimer& timer, const RuleContext& rule) {
 }
 
 PendingTimer pending(const RuleContext& rule, const std::string& id, const Timer& timer) {
-  return {rule.name, id, shown_due(timer), data_json(timer.value)};
+  const auto& [anchor, date, zone, repeat, from, until] = timer.timing;
+  const auto at = anchor != Time{} ? std::optional{anchor} : std::nullopt;
+  return {rule.name, id,   shown_due(timer), data_json(timer.value), at, date, zone, repeat,
+          from,      until};
 }
 
 async::Task<PendingTimer> find(RuleContext& rule, std::string id) {
@@ -64,6 +69,29 @@ async::Task<TimerPage> list(RuleContext& rule, calls::TimerFilter filter, calls:
     page.timers.push_back(pending(rule, id, timer.value()));
   }
   co_return page;
+}
+
+async::Task<TimerPreview> preview(const Jobs& jobs, RuleContext& rule, PreviewTimer asked) {
+  const auto timer = co_await calls::find_timer(rule, asked.id);
+  const auto json = co_await api::preview_json(jobs, rule, asked.id, timer, asked.action);
+  const auto time_of = [](const Json& text) { return parse_time(text.get<std::string>()); };
+  const auto& event = json.at("event");
+  TimerPreview preview{.event{.event = event.at("event"),
+                              .rule = rule.name,
+                              .id = asked.id,
+                              .due = time_of(event.at("due")),
+                              .data = dump_json(event.at("data")),
+                              .action = event.value("action", "")},
+                       .warnings = json.at("warnings"),
+                       .json = dump_json(json)};
+  if (const auto& mail = json.at("mail"); !mail.is_null()) {
+    preview.mail = {mail.at("from"), mail.at("to"), mail.at("subject"), mail.at("text"),
+                    mail.at("html")};
+  }
+  for (const auto& next : json.at("next")) {
+    preview.next.push_back({next.at("action"), time_of(next.at("due")), time_of(next.at("time"))});
+  }
+  co_return preview;
 }
 
 template <class Work>
@@ -145,6 +173,19 @@ class TimersState : public HandleState<TimersHandle> {
           return on_rule<SyncCounts>(
               sync.rule, [&](auto& rule) { return calls::sync_source(rule, sync.force); });
         },
+        [this](const ListLetters& page) {
+          return accept<LetterPage>([&](auto& jobs) {
+            return requests_.run(calls::list_letters(jobs, page.name, page.id,
+                                                     calls::paging_of(page.limit, page.cursor)));
+          });
+        },
+        [this](const RetrySomeLetters& some) { return remedy(some.letters, calls::Remedy::retry); },
+        [this](const DropSomeLetters& some) { return remedy(some.letters, calls::Remedy::drop); },
+        [this](const PreviewTimer& asked) {
+          return accept<TimerPreview>([&](auto& jobs) {
+            return requests_.run(preview(jobs, jobs.rule(asked.rule), asked));
+          });
+        },
         resume_tasks(),
     };
   }
@@ -165,6 +206,11 @@ class TimersState : public HandleState<TimersHandle> {
         [&](auto& jobs) { return requests_.run(calls::remedy_letters(jobs, name, how)); });
   }
 
+  caf::result<LetterCounts> remedy(const std::vector<std::string>& letters, calls::Remedy how) {
+    return accept<LetterCounts>(
+        [&](auto& jobs) { return requests_.run(calls::remedy_some_letters(jobs, letters, how)); });
+  }
+
   static async::Task<PendingTimer> as_set(RuleContext& rule, TimerRequest request,
                                           async::Future<Dues> future) {
     const auto dues = co_await future;
@@ -177,7 +223,7 @@ class TimersState : public HandleState<TimersHandle> {
 }  // namespace
 
 TimersHandle spawn_timers(caf::actor_system& system, Services& services) {
-  return actors::spawn<TimersState>(system, services);
+  return actors::spawn<TimersState>(system, "TimersHandle", services);
 }
 
 }  // namespace ticktally::handles

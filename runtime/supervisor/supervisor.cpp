@@ -202,7 +202,16 @@ bool Supervisor::restart(std::string_view name) {
   for (const auto& node : parent ? std::vector{found} : children_of(*found)) {
     request_restart(*node);
   }
+  if (!parent) {
+    const std::scoped_lock lock{found->mutex};
+    found->starts = std::max<std::uint64_t>(found->starts, 1) + 1;
+  }
   return true;
+}
+
+caf::actor Supervisor::root() const {
+  const std::scoped_lock lock{state_->root->mutex};
+  return state_->root->actor;
 }
 
 NodeStatus Supervisor::status() const {

@@ -85,6 +85,8 @@ class SupervisorActor : public Handle::base {
         children_(std::move(children)),
         budget_(node_->spec.supervision) {}
 
+  const char* name() const override { return "ticktally.Supervisor"; }
+
   behavior_type make_behavior() override {
     compat::on_exit_message(*this, [this](caf::exit_msg& message) {
       if (!exit_reason_) {

@@ -1,4 +1,4 @@
-foreach(example IN ITEMS expiries likes)
+foreach(example IN ITEMS expiries likes reminders)
   add_executable(ticktally_example_${example} "${PROJECT_SOURCE_DIR}/docs/examples/${example}.cpp")
   ticktally_defaults(ticktally_example_${example})
   target_compile_options(ticktally_example_${example} PRIVATE -O0)
@@ -16,7 +16,8 @@ set(CMAKE_SHARED_LINKER_FLAGS "@CMAKE_EXE_LINKER_FLAGS@" CACHE STRING "")
 ]])
 
 ticktally_describe_caf(caf_version caf_prefix)
-add_dependencies(install_tests ticktally ticktally_example_expiries ticktally_example_likes)
+add_dependencies(install_tests
+  ticktally ticktally_example_expiries ticktally_example_likes ticktally_example_reminders)
 target_compile_definitions(install_tests PRIVATE
   TICKTALLY_CMAKE="${CMAKE_COMMAND}"
   TICKTALLY_CAF_PREFIX="${caf_prefix}"

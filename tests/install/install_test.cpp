@@ -93,6 +93,16 @@ BOOST_AUTO_TEST_CASE(the_expiries_example_fails_its_event_once_and_receives_it_a
   check_expiries(examples / "ticktally_example_expiries");
 }
 
+BOOST_AUTO_TEST_CASE(the_reminders_example_takes_the_log_and_hears_of_the_engines_end) {
+  const auto finished = run({.argv = {examples / "ticktally_example_reminders", redis.url()}});
+  BOOST_TEST(finished.status == 0);
+  BOOST_TEST(finished.err == "");
+  for (const auto* line : {"PendingTimer(", "log: attempt 1 failed: the customer is in a meeting",
+                           "reminded 7 at attempt 2", "engine stopped"}) {
+    BOOST_TEST(finished.out.find(line) != std::string::npos, line << " in " << finished.out);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_likes_example_adds_to_the_count_on_each_run) {
   const auto config = save(output_of({.argv = {program(), "init"}}));
   const Command likes{.argv = {examples / "ticktally_example_likes", config}};

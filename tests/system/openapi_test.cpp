@@ -177,6 +177,9 @@ struct Documented : Deployment {
     call("dropLetter", 204, {{letters[0].at("letter").get<std::string>()}});
     call("retryLetter", 204, {{letters[2].at("letter").get<std::string>()}});
     BOOST_TEST(call("retryLetters", 200, {.query = "?name=likes"}).at("parked") == 1);
+    const Input gone{.body = {{"letters", Json::array({"t.greeting.0.gone"})}}};
+    BOOST_TEST(call("retryLetters", 200, gone).at("passed_over") == 1);
+    BOOST_TEST(call("dropLetters", 200, gone).at("dropped") == 0);
     BOOST_TEST(call("dropLetters", 200, {.query = "?name=likes"}).at("dropped") == 1);
   }
 

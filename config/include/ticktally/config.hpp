@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -81,9 +82,21 @@ struct MailConfig {
   bool operator==(const MailConfig&) const = default;
 };
 
+/// A token that may do only some things.
+struct ApiToken {
+  /// For the log.
+  std::string name;
+  std::string token;
+  /// Each is `read`, `timers`, `timers:RULE`, `counters`, `counters:COUNTER` or `admin`.
+  std::vector<std::string> allow;
+
+  bool operator==(const ApiToken&) const = default;
+};
+
 struct HttpConfig {
   /// `host:port`. When empty, the engine does not listen.
   std::string listen;
+  /// It may do everything.
   std::string token;
   /// Allowed by CORS, such as `https://example.com`; `*` is any.
   std::vector<std::string> origins;
@@ -91,11 +104,20 @@ struct HttpConfig {
   Duration idle_timeout = std::chrono::seconds{620};
   /// Addresses, or networks such as `10.0.0.0/8`, whose `X-Forwarded-For` is believed.
   std::vector<std::string> trusted_proxies;
+  std::vector<ApiToken> tokens;
 };
 
 enum class LogLevel { debug, info, warning, error, off };
 
 enum class LogFormat { text, json };
+
+/// One line of the log.
+struct LogRecord {
+  LogLevel level = LogLevel::info;
+  std::string text;
+  /// What the line is about: `rule`, `counter`, `id` and `event`, where they apply.
+  std::map<std::string, std::string, std::less<>> fields;
+};
 
 struct EngineConfig {
   /// How many shards each job has; 0 is one per core.
@@ -103,6 +125,9 @@ struct EngineConfig {
   Duration lease = std::chrono::seconds{30};
   LogLevel log_level = LogLevel::info;
   LogFormat log_format = LogFormat::text;
+  /// For a host: takes the lines in place of standard error, one at a time, on the log's own
+  /// thread. A reload does not change it.
+  std::function<void(const LogRecord&)> log_sink;
 };
 
 /// The template of each header's value, by the header's name.

@@ -56,6 +56,11 @@ class Engine {
   /// The same actors for the engine's whole life, whatever restarts behind them.
   [[nodiscard]] TimersHandle timers() const;
   [[nodiscard]] CountersHandle counters() const;
+  [[nodiscard]] EngineHandle handle() const;
+
+  /// The root of the tree. Monitor it to learn of the engine's end without blocking. Its exit
+  /// reason is `user_shutdown` after `stop`, and any other if its actors kept failing.
+  [[nodiscard]] caf::actor root() const;
 
   /// Puts another actor, such as one that has been restarted, in the place of a handler.
   /// @throws Error if it is null, or the engine was not made with that name.

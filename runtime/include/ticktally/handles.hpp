@@ -10,6 +10,9 @@
 
 #include <ticktally/handler.hpp>
 #include <ticktally/history.hpp>
+#include <ticktally/letter.hpp>
+#include <ticktally/preview.hpp>
+#include <ticktally/status.hpp>
 
 /// The typed actors through which a host does what the HTTP API does, under the same limits. An
 /// answer to a write means that Redis has it. `from_caf_error` tells why a request failed.
@@ -37,6 +40,14 @@ struct PendingTimer {
   Time due;
   /// JSON text.
   std::string data;
+  /// What its occurrences count from, as in `NewTimer`. A timer that was set with `in` has `at`.
+  std::optional<Time> at;
+  std::optional<Date> date;
+  /// Empty if the rule's applies.
+  std::string zone;
+  std::string repeat;
+  std::optional<Time> from;
+  std::optional<Time> until;
 };
 
 /// The answer to a write that has no other.
@@ -152,17 +163,43 @@ struct DropLetters {
   std::string name;
 };
 
+struct ListLetters {
+  /// Of a rule or counter; empty for all.
+  std::string name;
+  /// Unless it is empty, only the letters of this id.
+  std::string id;
+  int limit = 100;
+  std::string cursor;
+};
+
+/// Each takes up to 1,000 letters, as `Letter::letter` names them.
+struct RetrySomeLetters {
+  std::vector<std::string> letters;
+};
+
+struct DropSomeLetters {
+  std::vector<std::string> letters;
+};
+
+struct PreviewTimer {
+  std::string rule;
+  std::string id;
+  /// One of the rule's `actions`. By default, the one that comes next.
+  std::string action;
+};
+
 /// Does one sender's requests in the order in which they were sent.
-using TimersHandle =
-    caf::typed_actor<compat::Asks<SetTimer, PendingTimer>, compat::Asks<SetTimers, Done>,
-                     compat::Asks<GetTimer, PendingTimer>, compat::Asks<CancelTimer, Done>,
-                     compat::Asks<ListTimers, TimerPage>, compat::Asks<PauseRule, Done>,
-                     compat::Asks<ResumeRule, Done>, compat::Asks<CancelTimers, CancelCounts>,
-                     compat::Asks<FireTimer, Event>, compat::Asks<GetHistory, TimerHistory>,
-                     compat::Asks<ListHistory, HistoryPage>, compat::Asks<ListQueue, QueuePage>,
-                     compat::Asks<EmptyQueue, CancelCounts>,
-                     compat::Asks<RetryLetters, LetterCounts>,
-                     compat::Asks<DropLetters, LetterCounts>, compat::Asks<SyncSource, SyncCounts>>;
+using TimersHandle = caf::typed_actor<
+    compat::Asks<SetTimer, PendingTimer>, compat::Asks<SetTimers, Done>,
+    compat::Asks<GetTimer, PendingTimer>, compat::Asks<CancelTimer, Done>,
+    compat::Asks<ListTimers, TimerPage>, compat::Asks<PauseRule, Done>,
+    compat::Asks<ResumeRule, Done>, compat::Asks<CancelTimers, CancelCounts>,
+    compat::Asks<FireTimer, Event>, compat::Asks<GetHistory, TimerHistory>,
+    compat::Asks<ListHistory, HistoryPage>, compat::Asks<ListQueue, QueuePage>,
+    compat::Asks<EmptyQueue, CancelCounts>, compat::Asks<RetryLetters, LetterCounts>,
+    compat::Asks<DropLetters, LetterCounts>, compat::Asks<SyncSource, SyncCounts>,
+    compat::Asks<ListLetters, LetterPage>, compat::Asks<RetrySomeLetters, LetterCounts>,
+    compat::Asks<DropSomeLetters, LetterCounts>, compat::Asks<PreviewTimer, TimerPreview>>;
 
 struct AddStep {
   std::string counter;
@@ -291,44 +328,27 @@ using CountersHandle =
                      compat::Asks<GetCounts, Counts>, compat::Asks<GetTop, TopCounts>,
                      compat::Asks<SetMember, Membership>, compat::Asks<GetMember, Membership>>;
 
+struct GetStatus {};
+
+struct GetMetrics {};
+
+/// In Prometheus's text format.
+struct MetricsText {
+  std::string text;
+};
+
+/// Fails, and says why, unless Redis answers and the keys of every watched rule have been scanned.
+struct CheckReady {};
+
+/// `name` is as `Engine::tree` has it.
+struct RestartActor {
+  std::string name;
+};
+
+using EngineHandle =
+    caf::typed_actor<compat::Asks<GetStatus, EngineStatus>, compat::Asks<GetMetrics, MetricsText>,
+                     compat::Asks<CheckReady, Done>, compat::Asks<RestartActor, Done>>;
+
 }  // namespace ticktally
 
-TICKTALLY_BEGIN_MESSAGES(ticktally_handles, 60)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::PendingTimer)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::Done)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::SetTimer)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::SetTimers)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::GetTimer)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::CancelTimer)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::ListTimers)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::TimerPage)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::PauseRule)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::ResumeRule)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::AddStep)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::AddSteps)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::GetCount)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::Count)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::CancelTimers)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::CancelCounts)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::FireTimer)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::GetHistory)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::TimerHistory)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::ListHistory)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::HistoryPage)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::ListQueue)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::QueuePage)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::EmptyQueue)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::RetryLetters)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::DropLetters)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::LetterCounts)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::SyncSource)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::SyncCounts)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::WriteValue)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::GetCounts)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::Counts)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::GetTop)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::TopCounts)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::SetMember)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::GetMember)
-TICKTALLY_MESSAGE(ticktally_handles, ticktally::Membership)
-TICKTALLY_END_MESSAGES(ticktally_handles)
+#include <ticktally/handle_types.hpp>

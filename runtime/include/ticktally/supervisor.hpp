@@ -126,10 +126,14 @@ class Supervisor {
   std::future<void> remove(std::string_view name, Duration grace = {});
 
   /// Kills a worker, or stops a supervisor, and has it restarted at once and outside the budget.
-  /// For the root, does so to each of its children. False if no node has that name.
+  /// For the root, does so to each of its children, and counts that as a restart of the root. False
+  /// if no node has that name.
   bool restart(std::string_view name);
 
   [[nodiscard]] NodeStatus status() const;
+
+  /// The root's actor, which ends after all below it. Null once it has ended.
+  [[nodiscard]] caf::actor root() const;
 
  private:
   struct State;
