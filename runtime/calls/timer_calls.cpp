@@ -77,6 +77,18 @@ async::Task<Timer> find_timer(actors::RuleContext& rule, std::string id) {
   co_return *timer;
 }
 
+async::Task<> take_stored_data(actors::RuleContext& rule, TimerRequest& request) {
+  if (request.value.kind != Value::Kind::none) {
+    throw Error{Fault::invalid, "data: it cannot go with keep_data"};
+  }
+  if (rule.keys && !rule.settings()->rule.keep_value) {
+    throw Error{Fault::conflict,
+                "the rule keeps no copy of its keys' values: give the key a new TTL instead"};
+  }
+  auto stored = co_await find_timer(rule, request.id);
+  request.value = std::move(stored.value);
+}
+
 async::Task<CancelCounts> cancel_timer(actors::RuleContext& rule, std::string id, bool keep_due) {
   std::vector ids{id};
   const auto counts = co_await actors::cancel_timers(rule, std::move(ids), keep_due);

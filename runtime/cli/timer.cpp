@@ -15,6 +15,7 @@ struct SetOptions : ApiOptions {
   /// The members of the request that are strings.
   std::map<std::string, std::optional<std::string>> members;
   std::optional<std::string> data;
+  bool keep_data = false;
 };
 
 std::vector<std::string> timer_columns() {
@@ -51,7 +52,8 @@ void set_timer(CommandApi& api, const SetOptions& options) {
   if (options.data) {
     body["data"] = parse_data_option(*options.data);
   }
-  print_timer(api.call("PUT", timer_path(options), dump_json(body)), options);
+  const auto target = timer_path(options) + (options.keep_data ? "?keep_data=true" : "");
+  print_timer(api.call("PUT", target, dump_json(body)), options);
 }
 
 void get_timer(CommandApi& api, const ApiOptions& options) {
@@ -98,6 +100,7 @@ void add_timer_set(CLI::App& timer) {
     command.add_option(fmt::format("--{}", name), options.members[name], help);
   }
   command.add_option("--data", options.data, "What the timer carries, as JSON");
+  command.add_flag("--keep-data", options.keep_data, "Move a timer that exists, with its data");
 }
 
 void add_timer_get(CLI::App& timer) {

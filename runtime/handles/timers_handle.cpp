@@ -62,6 +62,12 @@ async::Task<PendingTimer> find(RuleContext& rule, std::string id) {
   co_return pending(rule, id, timer);
 }
 
+async::Task<PendingTimer> move_timer(RuleContext& rule, TimerRequest request) {
+  co_await calls::take_stored_data(rule, request);
+  const auto due = co_await actors::set_timer(rule, request);
+  co_return pending(rule, request.id, calls::timer_as_set(request, due));
+}
+
 async::Task<TimerPage> list(RuleContext& rule, calls::TimerFilter filter, calls::Paging paging) {
   const auto found = co_await calls::list_timers(rule, filter, paging);
   TimerPage page{.next = found.next};
@@ -109,6 +115,9 @@ class TimersState : public HandleState<TimersHandle> {
         [this](const SetTimer& one) {
           return on_rule<PendingTimer>(one.rule, [&](auto& rule) {
             auto request = request_of(one.timer, rule);
+            if (one.keep_data) {
+              return requests_.run(move_timer(rule, std::move(request)));
+            }
             auto dues = requests_.set(rule, {request});
             return as_set(rule, std::move(request), std::move(dues));
           });

@@ -305,6 +305,31 @@ BOOST_AUTO_TEST_CASE(sets_that_share_their_writes_each_get_their_own_answer) {
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(keep_data_moves_a_timer_and_its_key_stays_a_hash, Deployment) {
+  add_stream("session")["keys"] = "session:{id}";
+  add_stream("uncopied").update({{"keys", "uncopied:{id}"}, {"keep_value", false}});
+  start();
+  for (const auto* key : {"session:7", "uncopied:7"}) {
+    redis.call({"HSET", key, "user", "42"});
+    redis.call({"EXPIRE", key, "3600"});
+  }
+  wait_for_figure("session", "timers", 1);
+  wait_for_figure("uncopied", "timers", 1);
+
+  const auto moved = command_json({"timer", "set", "session", "7", "--in", "30d", "--keep-data"});
+  BOOST_TEST(moved.at("data").at("user") == "42");
+  BOOST_TEST(expiry_of("session:7") == due_of(moved));
+  BOOST_TEST(redis.call({"HGET", "session:7", "user"}).text == "42");
+
+  const auto move = [&](const std::string& timer, const std::string& body) {
+    return engine.put("/v1/timers/" + timer + "?keep_data=true", body).status;
+  };
+  BOOST_TEST(move("session/8", R"({"in":"1h"})") == 404);
+  BOOST_TEST(move("session/7", R"({"in":"1h","data":1})") == 400);
+  BOOST_TEST(move("uncopied/7", R"({"in":"1h"})") == 409);
+  BOOST_TEST(redis.call({"HGET", "uncopied:7", "user"}).text == "42");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ticktally::test

@@ -57,6 +57,8 @@ struct Done {};
 struct SetTimer {
   std::string rule;
   NewTimer timer;
+  /// Moves a timer that exists. It keeps its data, and a watched key its type.
+  bool keep_data = false;
 };
 
 /// Up to 10,000. One that is invalid refuses all.
