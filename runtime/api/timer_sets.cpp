@@ -20,8 +20,7 @@ async::Future<std::optional<Time>> TimerSets::set(actors::RuleContext& rule, Tim
   }
   const int partition = rule.redis.spans_slots() ? 0 : partition_of(request.id, redis::partitions);
   const std::pair key{rule.name, partition};
-  const auto write = [this](std::deque<Waiting>& waiting) { return write_some(waiting); };
-  auto& batcher = batchers_.try_emplace(key, scope_, write).first->second;
+  auto& batcher = writers_.try_emplace(key, *this).first->second.batcher;
   return batcher.add({&rule, std::move(request)}).due.future();
 }
 
@@ -46,7 +45,8 @@ async::Task<Time> TimerSets::redis_time(actors::RuleContext& rule, bool may_esti
   co_return told_;
 }
 
-async::Task<> TimerSets::write_some(std::deque<Waiting>& waiting) {
+async::Task<> TimerSets::start_some(std::deque<Waiting>& waiting, async::Semaphore& room) {
+  auto permit = co_await room.acquire();
   auto* rule = waiting.front().rule;
   std::vector<TimerRequest> requests;
   std::vector<async::Promise<std::optional<Time>>> promises;
@@ -58,6 +58,12 @@ async::Task<> TimerSets::write_some(std::deque<Waiting>& waiting) {
     requests.push_back(std::move(waiting.front().request));
     promises.push_back(std::move(waiting.front().due));
   }
+  scope_.spawn(write_some(rule, std::move(requests), std::move(promises), std::move(permit)));
+}
+
+async::Task<> TimerSets::write_some(actors::RuleContext* rule, std::vector<TimerRequest> requests,
+                                    std::vector<async::Promise<std::optional<Time>>> promises,
+                                    async::Semaphore::Permit /*permit*/) {
   std::vector<async::Task<>> retries;
   try {
     // A time that is a little ahead could pass over a cron line's next occurrence.

@@ -6,6 +6,7 @@
 
 #include "actors/rule_context.hpp"
 #include "core/async/batcher.hpp"
+#include "core/async/semaphore.hpp"
 #include "core/timers/timer_request.hpp"
 
 namespace ticktally::api {
@@ -27,8 +28,22 @@ class TimerSets {
     async::Promise<std::optional<Time>> due;
   };
 
+  /// The requests of one rule and partition. With two batches under way, this thread reads the
+  /// requests of one while Redis writes the other.
+  struct Writer {
+    explicit Writer(TimerSets& sets)
+        : batcher(sets.scope_,
+                  [&sets, this](auto& waiting) { return sets.start_some(waiting, room); }) {}
+
+    async::Semaphore room{2};
+    async::Batcher<Waiting> batcher;
+  };
+
   static async::Task<> write_alone(Waiting one);
-  async::Task<> write_some(std::deque<Waiting>& waiting);
+  async::Task<> start_some(std::deque<Waiting>& waiting, async::Semaphore& room);
+  async::Task<> write_some(actors::RuleContext* rule, std::vector<TimerRequest> requests,
+                           std::vector<async::Promise<std::optional<Time>>> promises,
+                           async::Semaphore::Permit permit);
   async::Task<Time> redis_time(actors::RuleContext& rule, bool may_estimate);
 
   async::Scope& scope_;
@@ -36,7 +51,7 @@ class TimerSets {
   Time told_;
   async::Instant asked_;
   /// By the rule's name and the partition.
-  std::map<std::pair<std::string, int>, async::Batcher<Waiting>> batchers_;
+  std::map<std::pair<std::string, int>, Writer> writers_;
 };
 
 }  // namespace ticktally::api

@@ -48,6 +48,11 @@ for i, name in ipairs(ready) do
   end
 end
 write_all('ZADD', queue, scores)
+if #tokens > 32 then
+  -- One long value makes it a hash table, where a listpack is searched from its start for each
+  -- field. The next `past_maxmemory` deletes that value.
+  redis.call('HSET', leases, '', string.rep(' ', 100))
+end
 write_all('HSET', leases, tokens)
 write_history(records, ARGV[6])
 return {now, earliest(queue) or false, token, taken}
