@@ -1,16 +1,45 @@
-// The supervisor tree of this engine.
+// This engine: its supervisor tree, and a button to reload its file.
 
 import { request } from "./api.js";
 import { commandButton } from "./commands.js";
 import { el } from "./dom.js";
 import { count } from "./format.js";
-import { flatten } from "./health.js";
-import { badge, heading, table } from "./parts.js";
+import { badge, card, heading, table } from "./parts.js";
 
 /** @import { Scene } from "./main.js" */
 /** @import { Actor } from "./types.js" */
 
 const tones = /** @type {const} */ ({ running: "good", restarting: "bad", stopped: "warn" });
+
+/**
+ * An actor and all below it, each after its supervisor.
+ * @param {Actor} actor
+ * @returns {{actor: Actor, depth: number}[]}
+ */
+export function flatten(actor, depth = 0) {
+  return [{ actor, depth }, ...actor.children.flatMap((child) => flatten(child, depth + 1))];
+}
+
+function reloadButton() {
+  return commandButton({
+    label: "Reload",
+    subject: "the configuration",
+    needs: "admin",
+    question: {
+      title: "Reload the configuration?",
+      text: "Only this engine reads its file again. A file with a mistake changes nothing.",
+      yes: "Reload",
+    },
+    async run() {
+      /** @type {Record<string, string[]>} */
+      const changes = await request("POST", ["v1", "reload"]);
+      const lists = ["added", "changed", "removed"]
+        .filter((how) => changes[how].length > 0)
+        .map((how) => `${how} ${changes[how].join(", ")}`);
+      return `Reloaded: ${lists.join("; ") || "nothing has changed"}.`;
+    },
+  });
+}
 
 /** @param {Actor} actor */
 function restartButton({ name, children }) {
@@ -18,6 +47,7 @@ function restartButton({ name, children }) {
   return commandButton({
     label: "Restart",
     subject: name,
+    needs: "admin",
     question: {
       title: `Restart ${name}?`,
       text: `${what} and started again. Stored work is kept; a delivery under way may repeat.`,
@@ -31,9 +61,10 @@ function restartButton({ name, children }) {
 }
 
 /** @param {Scene} scene */
-export function actors({ status }) {
+export function actors({ status, stale }) {
   const rows = flatten(status.tree).map(({ actor, depth }) => ({
     key: actor.name,
+    stale,
     cells: [
       el(
         "span",
@@ -58,5 +89,8 @@ export function actors({ status }) {
     ],
     rows,
   );
-  return [heading("Actors"), el("section", { class: "card tree" }, list)];
+  return [
+    heading("Engine", el("span", { class: "muted" }, `Version ${status.version}`), reloadButton()),
+    card("tree", [el("h2", {}, "Actors")], list),
+  ];
 }

@@ -11,7 +11,7 @@ import { currentSample, keptMs, samples } from "./samples.js";
  * @typedef {object} Line
  * @property {string} label
  * @property {"accent" | "second" | "warn" | "bad" | "quiet"} tone
- * @property {(sample: Sample) => number | undefined} value
+ * @property {(sample: Sample) => number | {over: number} | undefined} value
  */
 
 /**
@@ -100,12 +100,10 @@ function curve({ tone }, parts, filled) {
 function legend({ lines, format }, sample) {
   const entries = lines.map(({ label, tone, value }) => {
     const shown = sample && value(sample);
-    return el(
-      "div",
-      { class: tone },
-      el("dt", {}, label),
-      el("dd", {}, shown === undefined ? unknown : format(shown)),
-    );
+    let text = unknown;
+    if (typeof shown === "number") text = format(shown);
+    else if (shown) text = `over ${format(shown.over)}`;
+    return el("div", { class: tone }, el("dt", {}, label), el("dd", {}, text));
   });
   return el("dl", { class: "legend" }, entries);
 }
@@ -114,7 +112,9 @@ function legend({ lines, format }, sample) {
 export function drawChart(chart) {
   const { title, unit, format, least, lines } = chart;
   const { span, end, x } = timeAxis();
-  const values = lines.map((line) => samples.map(line.value));
+  const values = lines.map((line) =>
+    samples.map(line.value).map((value) => (typeof value === "object" ? value.over : value)),
+  );
   const top = roundUp(Math.max(least, ...values.flat().map((value) => value ?? 0)));
   const pointed = samples.find((sample) => x(sample) >= (pointer ?? Infinity));
   const curves = lines.map((line, index) => {

@@ -1,81 +1,64 @@
 // Buttons that change something: they ask first if need be, and say how it went.
 
-import { byId, el, patch } from "./dom.js";
+import { may } from "./access.js";
+import { ask } from "./dialog.js";
+import { el } from "./dom.js";
 import { redraw, refresh } from "./live.js";
+import { notify } from "./notice.js";
 
 /** @import { Problem } from "./api.js" */
-
-const noticeMs = 5_000;
-
-/**
- * @typedef {object} Question
- * @property {string} title
- * @property {string} text What will follow.
- * @property {string} yes
- */
+/** @import { Answers, Question } from "./dialog.js" */
 
 /**
  * @typedef {object} Command
  * @property {string} label
  * @property {string} subject What it acts on, for those who do not see the row.
+ * @property {string} needs The scope without which there is no button.
  * @property {string} [key] Tells it from others with the same label and subject.
+ * @property {boolean} [idle] Whether it has nothing to do at present.
  * @property {Question} [question]
- * @property {() => Promise<string>} run Gives what to say afterwards.
+ * @property {(answers: Answers) => Promise<string | {warning: string}>} run Gives what to say.
  */
-
-/**
- * @param {Question} question
- * @returns {Promise<boolean>}
- */
-function ask({ title, text, yes }) {
-  const dialog = /** @type {HTMLDialogElement} */ (byId("question"));
-  dialog.replaceChildren(
-    el("h2", { id: "question-title" }, title),
-    el("p", { id: "question-text" }, text),
-    el(
-      "div",
-      { class: "buttons" },
-      el("button", { autofocus: true, onclick: () => dialog.close() }, "Go back"),
-      el("button", { class: "danger", onclick: () => dialog.close("yes") }, yes),
-    ),
-  );
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "yes");
-  });
-}
-
-let noticeTimer = 0;
-
-/**
- * A failure stays until it is dismissed.
- * @param {"good" | "bad"} tone
- * @param {string} text
- */
-function notify(tone, text) {
-  const dismiss = () => patch(byId("notice"));
-  const button = tone === "bad" && el("button", { onclick: dismiss }, "Dismiss");
-  patch(byId("notice"), el("div", { class: tone }, el("p", {}, text), button));
-  window.clearTimeout(noticeTimer);
-  if (tone === "good") noticeTimer = window.setTimeout(dismiss, noticeMs);
-}
 
 /** @type {Set<string>} */
 const running = new Set();
 
 /**
+ * @param {string} name
+ * @param {Problem} problem
+ */
+function report(name, { uncertain, message }) {
+  if (uncertain) {
+    notify("warn", `${name} may still happen. Check before you try again. ${message}`);
+  } else {
+    notify("bad", `${name} failed: ${message}`);
+  }
+}
+
+/**
  * @param {string} key
  * @param {Command} command
+ * @returns {Promise<void>}
  */
-async function perform(key, { label, question, run }) {
-  if (running.has(key) || (question && !(await ask(question)))) return;
+async function perform(key, command) {
+  const { label, subject, question, run } = command;
+  const answers = question ? await ask(question) : {};
+  if (!answers) return;
   running.add(key);
   redraw();
   try {
-    notify("good", await run());
-  } catch (problem) {
-    notify("bad", `${label} failed: ${/** @type {Problem} */ (problem).message}`);
+    const result = await run(answers);
+    if (typeof result === "string") notify("good", result);
+    else notify("warn", result.warning);
+  } catch (error) {
+    const problem = /** @type {Problem} */ (error);
+    if (question?.fields && !problem.uncertain) {
+      running.delete(key);
+      redraw();
+      const again = { ...question, answers, refusal: problem.message };
+      return perform(key, { ...command, question: again });
+    }
+    report(`“${label} ${subject}”`, problem);
   }
   await refresh();
   running.delete(key);
@@ -84,16 +67,19 @@ async function perform(key, { label, question, run }) {
 
 /** @param {Command} command */
 export function commandButton(command) {
+  if (!may(command.needs)) return undefined;
   const name = `${command.label} ${command.subject}`;
   const key = command.key ?? name;
+  const off = command.idle || running.has(key);
   return el(
     "button",
     {
       "aria-label": name,
       // A button that is `disabled` loses the focus.
-      "aria-disabled": String(running.has(key)),
-      // The second click of a double click would land on the row that has moved up.
-      onclick: (/** @type {MouseEvent} */ { detail }) => detail < 2 && perform(key, command),
+      "aria-disabled": String(off),
+      // The second click of a double click could land on a button that has taken this one's place.
+      onclick: (/** @type {MouseEvent} */ { detail }) =>
+        !off && detail < 2 && perform(key, command),
     },
     command.label,
   );

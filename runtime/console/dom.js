@@ -80,6 +80,11 @@ function update(node, model) {
     if (node.textContent !== model.textContent) node.textContent = model.textContent;
     return;
   }
+  if (node instanceof HTMLInputElement && model instanceof HTMLInputElement) {
+    node.checked = model.checked;
+    // What was typed stays until the view asks for another value.
+    if (node.defaultValue !== model.defaultValue) node.value = model.value;
+  }
   for (const name of node.getAttributeNames()) {
     // Whether a <details> is open is for the reader to say.
     if (!model.hasAttribute(name) && name !== "open") node.removeAttribute(name);

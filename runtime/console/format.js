@@ -1,16 +1,33 @@
 // Numbers and times as text.
 
-/** @import { Count } from "./types.js" */
+/** @import { Amount } from "./types.js" */
 
 export const unknown = "–";
 
 const whole = new Intl.NumberFormat("en");
 const rough = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const calendar = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "long" });
+const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
+const wall = new Intl.DateTimeFormat("en-GB", {
+  ...{ weekday: "short", day: "numeric", month: "short", year: "numeric" },
+  ...{ hour: "2-digit", minute: "2-digit", timeZone: "UTC" },
+});
 
-/** @param {Count | null | undefined} value */
+/** @param {number | null | undefined} value */
 export function count(value) {
   return value === null || value === undefined ? unknown : whole.format(value);
+}
+
+/** @param {Amount} value A number keeps every digit. */
+export function amount(value) {
+  if (value === null || typeof value === "string") return value ?? unknown;
+  const digits = typeof value === "number" ? String(value) : value.rawJSON;
+  return digits.replace(/\d+/, (first) => whole.format(BigInt(first)));
+}
+
+/** @param {Amount} value */
+export function isNothing(value) {
+  return value === null || (typeof value !== "string" && /^[0.]+$/.test(amount(value)));
 }
 
 /**
@@ -54,6 +71,21 @@ export function relative(time) {
 /** @param {string} time RFC 3339. It is shown in the browser's zone. */
 export function absolute(time) {
   return calendar.format(new Date(time));
+}
+
+/** @param {number} time It is shown in the browser's zone. */
+export function timeOfDay(time) {
+  return clock.format(time);
+}
+
+/** @param {string} local A time on some wall clock, such as `2027-03-14T09:00:00`. */
+export function wallClock(local) {
+  return wall.format(new Date(`${local}Z`));
+}
+
+/** @param {string} text */
+export function capitalized(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /**

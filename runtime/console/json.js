@@ -1,26 +1,17 @@
-// JSON whose integers keep all their digits.
+// JSON whose numbers keep all their digits.
+
+/** @import { Exact } from "./types.js" */
 
 /**
- * An integer past 2^53 becomes a bigint, if the browser shows a reviver the source text.
+ * A number that JavaScript would round or spell otherwise becomes an `Exact`, if the browser shows
+ * a reviver the source text. `JSON.stringify` writes it as it came.
  * @param {string} text
  */
 export function parseJson(text) {
+  // A browser that gives the source text also has this.
+  const { rawJSON } = /** @type {JSON & {rawJSON(text: string): Exact}} */ (JSON);
   /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
-  const revive = (_key, value, { source = "" } = {}) =>
-    !Number.isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
+  const revive = (_key, value, { source } = {}) =>
+    typeof value === "number" && source && source !== String(value) ? rawJSON(source) : value;
   return JSON.parse(text, revive);
-}
-
-/**
- * @param {unknown} value
- * @param {number} [indent]
- */
-export function jsonText(value, indent) {
-  // A browser that gave `parseJson` the source text also has this.
-  const { rawJSON } = /** @type {JSON & {rawJSON(text: string): unknown}} */ (JSON);
-  return JSON.stringify(
-    value,
-    (_key, part) => (typeof part === "bigint" ? rawJSON(String(part)) : part),
-    indent,
-  );
 }

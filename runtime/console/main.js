@@ -1,20 +1,23 @@
 // The frame of the console. Each view is a function from a scene to elements, and the whole page is
 // drawn again whenever an answer comes or the reader moves.
 
+import { setScopes } from "./access.js";
 import { actors } from "./actors.js";
+import { brand, engineState, finder, navigation } from "./bar.js";
 import { counters } from "./counters.js";
 import { byId, el, patch } from "./dom.js";
-import { count } from "./format.js";
-import { deadLetters, findings } from "./health.js";
+import { find } from "./find.js";
+import { findings, withKnownRules } from "./health.js";
 import { letters } from "./letters.js";
 import { changes, forgetUnwatched, startPolling, watch } from "./live.js";
 import { overview } from "./overview.js";
-import { badge, callout, whenRead } from "./parts.js";
-import { currentPlace, goTo, linkTo } from "./place.js";
+import { callout, whenRead } from "./parts.js";
+import { currentPlace, currentVisit, goTo } from "./place.js";
+import { arrive, holdFocus, restorePosition, startAtTop, trackPosition } from "./position.js";
 import { addSample } from "./samples.js";
 import { signIn } from "./sign_in.js";
 import { timers } from "./timers.js";
-import { currentToken, setToken, tokenWanted } from "./token.js";
+import { distrustCachedPage, tokenRefusal } from "./token.js";
 
 /** @import { Problem } from "./api.js" */
 /** @import { Child } from "./dom.js" */
@@ -27,6 +30,7 @@ import { currentToken, setToken, tokenWanted } from "./token.js";
  * @typedef {object} Scene
  * @property {Place} place
  * @property {Status} status The last that was read.
+ * @property {boolean} stale Whether a newer status is overdue.
  * @property {Finding[]} found
  * @property {Problem} [chartProblem] Why there are no metrics, although there is a status.
  */
@@ -37,52 +41,10 @@ const views = [
   { view: "timers", title: "Timers", draw: timers },
   { view: "counters", title: "Counters", draw: counters },
   { view: "dead", title: "Dead letters", draw: letters },
-  { view: "actors", title: "Actors", draw: actors },
+  { view: "actors", title: "Engine", draw: actors },
+  { view: "find", title: "Find", draw: find },
 ];
-
-function brand() {
-  const icon = el("img", { src: "console/icon.svg", alt: "", width: 24, height: 24 });
-  return el("span", { class: "brand" }, icon, "ticktally");
-}
-
-/**
- * @param {string} current
- * @param {Status} [status]
- */
-function navigation(current, status) {
-  const dead = status ? deadLetters(status) : 0;
-  const links = views.map(({ view, title }) =>
-    el(
-      "a",
-      { href: linkTo({ view }), "aria-current": view === current && "page" },
-      title,
-      view === "dead" && dead > 0 && badge("warn", count(dead)),
-    ),
-  );
-  return el("nav", { "aria-label": "Views" }, links);
-}
-
-function signOut() {
-  setToken("");
-  location.reload();
-}
-
-/**
- * @param {Reading<Status>} status
- * @param {Finding[]} found
- */
-function engineState({ value }, found) {
-  const state = found[0]
-    ? badge(found[0].tone, `${found.length} to look at`)
-    : value && badge("good", "healthy");
-  return el(
-    "div",
-    { class: "engine" },
-    value?.version && el("span", { class: "version muted" }, value.version),
-    state && el("a", { href: linkTo({ view: "overview" }) }, state),
-    currentToken() && el("button", { onclick: signOut }, "Sign out"),
-  );
-}
+const linkedViews = views.filter(({ draw }) => draw !== find);
 
 function drawSignIn() {
   const arriving = !document.querySelector(".sign-in");
@@ -94,62 +56,58 @@ function drawSignIn() {
 
 function drawConsole() {
   /** @type {Reading<Status>} */
-  const status = watch(["v1", "status"]);
+  const reading = watch(["v1", "status"]);
   /** @type {Reading<string>} */
   const metrics = watch(["metrics"]);
   // A sample waits for both answers of a poll.
-  if (status.value && !status.busy && metrics.value && metrics.time) {
-    addSample(status.value, metrics.value, metrics.time);
+  if (reading.value && !reading.busy && metrics.value && metrics.time) {
+    addSample(reading.value, metrics.value, metrics.time);
   }
+  const status = reading.value && withKnownRules(reading.value);
+  setScopes(status?.allow ?? []);
 
-  const found = findings(status);
+  const found = findings(reading);
   const asked = currentPlace();
   const { view, title, draw } = views.find(({ view }) => view === asked.view) ?? views[0];
-  const chartProblem = status.problem ? undefined : metrics.problem;
-  const content = status.value
-    ? draw({ place: { ...asked, view }, status: status.value, found, chartProblem })
-    : whenRead(status, () => undefined);
-  // What has no place of its own affects every view. The overview lists it anyway.
-  const general = status.value && draw !== overview ? found.filter(({ place }) => !place) : [];
+  const place = { ...asked, view };
+  const stale = Boolean(reading.problem || reading.overdue);
+  const chartProblem = reading.problem ? undefined : metrics.problem;
+  const content = status
+    ? draw({ place, status, stale, found, chartProblem })
+    : whenRead(reading, () => undefined);
+  // What is not about one rule or counter affects every view. The overview lists it anyway.
+  const general = status && draw !== overview ? found.filter(({ job }) => !job) : [];
 
   document.title = `${found.length > 0 ? `(${found.length}) ` : ""}${title} · ticktally`;
-  patch(byId("bar"), brand(), navigation(view, status.value), engineState(status, found));
-  patch(
-    byId("view"),
-    el("div", { class: "stack", "data-key": view }, general.map(callout), content),
-  );
+  const links = navigation(linkedViews, place, status);
+  patch(byId("bar"), brand(), links, finder(place), engineState(found, status));
+  const style = { class: stale ? "stack unanswered" : "stack", "data-key": view };
+  patch(byId("view"), el("div", style, general.map(callout), content));
 }
 
 function drawPage() {
-  if (tokenWanted()) drawSignIn();
+  const restoreFocus = holdFocus();
+  if (tokenRefusal()) drawSignIn();
   else drawConsole();
   forgetUnwatched();
+  restoreFocus();
+  restorePosition();
 }
 
 let lastPlace = currentPlace();
 
-/** Only a move of the reader's takes the focus: to a new view, or into a panel and back out. */
+/** Another list or page of the same thing leaves the focus on the link or button that led there. */
 function onMove() {
   const [from, to] = [lastPlace, currentPlace()];
   lastPlace = to;
+  const isNew = arrive(true);
   drawPage();
-  /** @param {string} selector */
-  const focus = (selector) =>
-    /** @type {HTMLElement?} */ (document.querySelector(selector))?.focus();
-  if (to.view !== from.view) {
-    window.scrollTo(0, 0);
-    focus("h1");
-  } else if (to.id && to.id !== from.id) {
-    focus(".panel");
-  } else if (from.id && !to.id && document.activeElement === document.body) {
-    focus(`tr[data-key="${CSS.escape(from.id)}"] a`);
-  }
+  if (isNew && (to.view !== from.view || to.id !== from.id || to.view === "find")) startAtTop();
 }
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
-  const occupied =
-    event.target instanceof HTMLInputElement || document.querySelector("dialog[open]");
+  const occupied = document.querySelector("dialog[open], input:focus:not([type=checkbox])");
   if (occupied || event.ctrlKey || event.metaKey || event.altKey) return;
   const field = document.querySelector("input");
   if (event.key === "/" && field) {
@@ -157,12 +115,16 @@ function onKey(event) {
     field.focus();
     field.select();
   } else if (event.key === "Escape" && lastPlace.id) {
-    goTo({ ...lastPlace, id: undefined });
+    if (currentVisit().fromConsole) history.back();
+    else goTo({ ...lastPlace, id: undefined });
   }
 }
 
 changes.addEventListener("change", drawPage);
 window.addEventListener("hashchange", onMove);
 document.addEventListener("keydown", onKey);
+distrustCachedPage();
+trackPosition();
 startPolling();
+arrive(false);
 drawPage();

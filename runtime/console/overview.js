@@ -1,15 +1,16 @@
 // The first view: the verdict, then the charts and figures of all rules and all counters.
 
+import { flatten } from "./actors.js";
 import { counterCharts, ruleCharts } from "./charts.js";
 import { el } from "./dom.js";
 import { count, countOf, duration } from "./format.js";
-import { flatten, oldBacklogMs } from "./health.js";
-import { badge, callout, empty, table } from "./parts.js";
+import { deadFigure, troubleBadge } from "./job_state.js";
+import { badge, callout, empty, findingAge, table } from "./parts.js";
 import { linkTo } from "./place.js";
 
 /** @import { Finding } from "./health.js" */
 /** @import { Scene } from "./main.js" */
-/** @import { Counter, Rule, Status } from "./types.js" */
+/** @import { Status } from "./types.js" */
 
 /** @param {Status} status */
 function summary({ rules, counters, tree }) {
@@ -22,12 +23,13 @@ function summary({ rules, counters, tree }) {
 }
 
 /** @param {Finding} finding */
-function findingItem({ tone, title, detail, place }) {
+function findingItem(finding) {
+  const { tone, title, detail, place } = finding;
   return el(
     "li",
-    { class: tone, "data-key": `${place?.view} ${title.replace(/^[\d,]+ /, "")}` },
+    { class: tone, "data-key": `${title} ${place?.view}` },
     place ? el("a", { href: linkTo(place) }, title) : el("strong", {}, title),
-    el("span", {}, detail),
+    [" ", el("span", {}, detail), " ", findingAge(finding)],
   );
 }
 
@@ -44,33 +46,19 @@ function verdict({ status, found }) {
   );
 }
 
-/**
- * @param {string} name
- * @param {number | null} dead
- */
-function deadCell(name, dead) {
-  if (!dead) return count(dead);
-  return el("a", { class: "flagged", href: linkTo({ view: "dead", name }) }, count(dead));
-}
-
-/** @param {Rule} rule */
-function ruleBadge({ paused, backlog_age_ms }) {
-  if (paused) return badge("warn", "paused");
-  return backlog_age_ms >= oldBacklogMs ? badge("warn", "behind") : badge("good", "active");
-}
-
-/** @param {Record<string, Rule>} rules */
-function ruleTable(rules) {
-  const rows = Object.entries(rules).map(([name, rule]) => ({
+/** @param {Scene} scene */
+function ruleTable(scene) {
+  const rows = Object.entries(scene.status.rules).map(([name, rule]) => ({
     key: name,
+    stale: scene.stale || rule.stale,
     cells: [
       el("a", { href: linkTo({ view: "timers", name }) }, name),
-      ruleBadge(rule),
+      troubleBadge(scene, "rule", name) ?? badge("good", "active"),
       rule.action,
       count(rule.timers),
       count(rule.queued),
       duration(rule.backlog_age_ms / 1000),
-      deadCell(name, rule.dead),
+      deadFigure(name, rule.dead),
     ],
   }));
   return table(
@@ -88,25 +76,17 @@ function ruleTable(rules) {
   );
 }
 
-/**
- * @param {Counter} counter
- * @param {Status["outages"]} outages
- */
-function counterBadge({ flush_error }, { redis, database }) {
-  if (flush_error) return badge("bad", "failing");
-  return redis || database ? badge("warn", "waiting") : badge("good", "active");
-}
-
-/** @param {Status} status */
-function counterTable({ counters, outages }) {
-  const rows = Object.entries(counters).map(([name, counter]) => ({
+/** @param {Scene} scene */
+function counterTable(scene) {
+  const rows = Object.entries(scene.status.counters).map(([name, counter]) => ({
     key: name,
+    stale: scene.stale,
     cells: [
       el("a", { href: linkTo({ view: "counters", name }) }, name),
-      counterBadge(counter, outages),
+      troubleBadge(scene, "counter", name) ?? badge("good", "active"),
       count(counter.live),
       count(counter.sealed),
-      deadCell(name, counter.dead),
+      deadFigure(name, counter.dead),
     ],
   }));
   return table(
@@ -148,9 +128,9 @@ export function overview(scene) {
     chartProblem &&
       callout({ tone: "warn", title: "The charts stand still.", detail: chartProblem.message }),
     (hasRules || status.outages.redis) &&
-      section("Timers", ruleCharts(""), hasRules ? ruleTable(status.rules) : unread),
+      section("Timers", ruleCharts(""), hasRules ? ruleTable(scene) : unread),
     Object.keys(status.counters).length > 0 &&
-      section("Counters", counterCharts(""), counterTable(status)),
+      section("Counters", counterCharts(""), counterTable(scene)),
     elsewhereNote(status),
   ];
 }

@@ -1,20 +1,12 @@
-// Pages through a list. The engine's cursors only lead forward, so the way back is remembered here.
+// Pages through a list. The engine's cursors only lead forward, so each visit keeps the way back.
 
 import { el } from "./dom.js";
-import { goTo } from "./place.js";
+import { button } from "./parts.js";
+import { currentVisit, goTo } from "./place.js";
 
 /** @import { Place } from "./place.js" */
 
-/**
- * The cursor of the page before each that was reached by "Next".
- * @type {Map<string, string>}
- */
-const before = new Map();
-
-/** @param {Place} place */
-export function pageQuery({ cursor = "" }) {
-  return { limit: "25", cursor };
-}
+export const pageSize = 25;
 
 /**
  * @param {Place} place
@@ -22,26 +14,19 @@ export function pageQuery({ cursor = "" }) {
  */
 export function pager(place, next) {
   const { cursor = "" } = place;
-  if (!cursor && !next) return undefined;
-  /** @type {(label: string, target: string | null | undefined) => HTMLElement} */
-  const button = (label, target) => {
-    const possible = typeof target === "string" && target !== cursor;
-    const turn = () => {
-      if (!possible) return;
-      if (target === next) before.set(target, cursor);
-      goTo({ ...place, cursor: target });
-    };
-    return el(
-      "button",
-      { "data-key": label, "aria-disabled": String(!possible), onclick: turn },
+  const { trail } = currentVisit();
+  if (!cursor && !next && !trail) return undefined;
+  /** @type {(label: string, to: string | null | undefined, trail?: string[]) => HTMLElement} */
+  const turn = (label, to, trail = []) =>
+    button(
       label,
+      typeof to === "string" && to !== cursor && (() => goTo({ ...place, cursor: to }, { trail })),
     );
-  };
   return el(
     "nav",
     { class: "pager", "aria-label": "Pages" },
-    button("First", ""),
-    button("Previous", before.get(cursor)),
-    button("Next", next),
+    turn("First", ""),
+    turn("Previous", trail?.at(-1), trail?.slice(0, -1)),
+    turn("Next", next, [...(trail ?? []), cursor]),
   );
 }

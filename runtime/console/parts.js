@@ -1,16 +1,19 @@
 // The pieces that the views share.
 
 import { el } from "./dom.js";
-import { absolute, relative } from "./format.js";
-import { goTo, linkTo } from "./place.js";
+import { absolute, duration, relative, timeOfDay } from "./format.js";
+import { redraw } from "./live.js";
+import { linkTo } from "./place.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Finding } from "./health.js" */
 /** @import { Reading } from "./live.js" */
 /** @import { Place } from "./place.js" */
 
+/** @typedef {"good" | "warn" | "bad" | "quiet"} Tone */
+
 /**
- * @param {string} title
+ * @param {Child | Child[]} title
  * @param {(Child | Child[])[]} beside
  */
 export function heading(title, ...beside) {
@@ -18,16 +21,56 @@ export function heading(title, ...beside) {
 }
 
 /**
- * @param {"good" | "warn" | "bad" | "quiet"} tone
+ * It takes the focus from any part of it that goes away.
+ * @param {string} name Its class, and what tells it from the cards beside it.
+ * @param {Child[]} header
+ * @param {(Child | Child[])[]} content
+ */
+export function card(name, header, ...content) {
+  const attributes = { class: `card ${name}`, "data-key": name, tabindex: -1 };
+  return el("section", attributes, el("header", {}, header), ...content);
+}
+
+/**
+ * @param {Tone} tone
  * @param {string} text
  */
 export function badge(tone, text) {
   return el("span", { class: `badge ${tone}` }, text);
 }
 
+/**
+ * A button that changes nothing in the engine.
+ * @param {string} label
+ * @param {(() => unknown) | false} action False while it has nothing to do.
+ */
+export function button(label, action) {
+  const attributes = { "data-key": label, "aria-disabled": String(!action), onclick: action };
+  return el("button", attributes, label);
+}
+
+/** @param {string} id */
+export function idText(id) {
+  return el("span", { class: "id" }, id);
+}
+
+/**
+ * A link to all that is known of a timer's id.
+ * @param {string} id
+ * @param {string} [name] The rule to show first.
+ */
+export function idLink(id, name) {
+  return el("a", { class: "id", href: linkTo({ view: "timers", name, id }) }, id);
+}
+
 /** @param {string} time RFC 3339. */
 export function moment(time) {
   return el("time", { datetime: time, title: absolute(time) }, relative(time));
+}
+
+/** @param {unknown} value */
+export function jsonBlock(value) {
+  return value !== null && el("pre", { tabindex: 0 }, JSON.stringify(value, null, 2));
 }
 
 /**
@@ -39,41 +82,75 @@ export function empty(title, text) {
 }
 
 /** @param {Finding} finding */
-export function callout({ tone, title, detail }) {
-  return el("p", { class: `callout ${tone}` }, el("strong", {}, title), " ", detail);
+export function findingAge({ since }) {
+  const seconds = since && Math.max(1, Math.round((Date.now() - Date.parse(since)) / 1000));
+  return seconds ? el("small", { title: absolute(since) }, `for ${duration(seconds)}`) : undefined;
+}
+
+/** @param {Finding} finding */
+export function callout(finding) {
+  const { tone, title, detail } = finding;
+  const words = [el("strong", {}, title), " ", detail, " ", findingAge(finding)];
+  return el("p", { class: `callout ${tone}` }, words);
 }
 
 /**
- * What `show` makes of a value, or why there is none. An outage leaves the last value in view.
+ * What `show` makes of a value, or why there is none. An outage leaves the last value in view,
+ * greyed and with its age.
  * @template T
  * @param {Reading<T>} reading
  * @param {(value: T) => Child | Child[]} show
  * @returns {Child[]}
  */
-export function whenRead({ value, problem }, show) {
+export function whenRead({ value, time = 0, problem, overdue }, show) {
   if (problem?.status === 404) return [empty("Not found", problem.message)];
-  const title = value === undefined ? "This cannot be read." : "This may be out of date.";
+  if (value === undefined) {
+    return problem
+      ? [callout({ tone: "bad", title: "This cannot be read.", detail: problem.message })]
+      : [el("p", { class: "loading" }, overdue ? "Still waiting for the engine…" : "Loading…")];
+  }
+  const stale = problem || overdue;
+  const title = `This is from ${timeOfDay(time)}.`;
   return [
-    problem && callout({ tone: "bad", title, detail: problem.message }),
-    value === undefined ? !problem && el("p", { class: "loading" }, "Loading…") : show(value),
-  ].flat();
+    stale &&
+      callout({ tone: "warn", title, detail: problem?.message ?? "No answer has come since." }),
+    el("div", { class: stale ? "reading stale" : "reading" }, show(value)),
+  ];
 }
 
 /**
- * Links to the rules or counters of a view.
- * @param {Place} place
- * @param {{name: string, label?: string, mark?: Child}[]} choices
+ * For rows that stay as they are until the reader asks.
+ * @param {string} note
+ * @param {(() => unknown) | false} action
  */
-export function tabs({ view, name: chosen = "" }, choices) {
-  const links = choices.map(({ name, label = name, mark }) =>
-    el(
-      "a",
-      { href: linkTo({ view, name }), "data-key": name, "aria-current": String(name === chosen) },
-      label,
-      mark,
-    ),
+export function refresher(note, action) {
+  return el("div", { class: "refresher" }, el("small", {}, note), button("Refresh", action));
+}
+
+/**
+ * The same for what is read on demand.
+ * @param {Reading<unknown>} reading
+ * @param {boolean} [changed] Whether it is known to be out of date.
+ */
+export function rereader(reading, changed) {
+  const note = reading.time ? `Read at ${timeOfDay(reading.time)}` : "";
+  const again = () => {
+    reading.read();
+    redraw();
+  };
+  return refresher(changed ? "The list has changed" : note, !reading.busy && again);
+}
+
+/**
+ * Links of which one is the current place.
+ * @param {string} name
+ * @param {{label: string, to: Place, current: boolean, mark?: Child}[]} choices
+ */
+export function tabs(name, choices) {
+  const links = choices.map(({ label, to, current, mark }) =>
+    el("a", { href: linkTo(to), "data-key": label, "aria-current": String(current) }, label, mark),
   );
-  return el("nav", { class: "tabs", "aria-label": "Rules and counters" }, links);
+  return el("nav", { class: "tabs", "aria-label": name }, links);
 }
 
 /**
@@ -96,20 +173,22 @@ export function pairs(style, pairs) {
   return el("dl", { class: style }, entries);
 }
 
+/** @typedef {[title: string, style?: string]} Column */
+
 /**
  * On a narrow screen each row becomes a block, and each cell shows its column's title.
  * @param {string} name
- * @param {[title: string, style?: string][]} columns
- * @param {{key: string, cells: (Child | Child[])[], chosen?: boolean}[]} rows
+ * @param {Column[]} columns
+ * @param {{key: string, cells: (Child | Child[])[], stale?: boolean}[]} rows
  */
 export function table(name, columns, rows) {
   const titles = columns.map(([title, style]) =>
     el("th", { class: style, scope: "col" }, el("span", {}, title)),
   );
-  const body = rows.map(({ key, cells, chosen }) =>
+  const body = rows.map(({ key, cells, stale }) =>
     el(
       "tr",
-      { "data-key": key, class: chosen && "chosen" },
+      { "data-key": key, class: stale && "stale", tabindex: -1 },
       columns.map(([title, style], at) =>
         el("td", { class: style, "data-title": title }, cells[at]),
       ),
@@ -124,30 +203,32 @@ export function table(name, columns, rows) {
 }
 
 /**
- * A field that sets the place's `id`.
- * @param {Place} place
- * @param {string} label
+ * @param {object} field
+ * @param {string} field.label
+ * @param {string} field.verb On its button.
+ * @param {string} [field.value]
+ * @param {(text: string) => void} onSearch Gets the text without the spaces around it.
  */
-export function lookUp(place, label) {
+export function searchField({ label, verb, value = "" }, onSearch) {
   /** @param {SubmitEvent} event */
   function submit(event) {
     event.preventDefault();
     const form = /** @type {HTMLFormElement} */ (event.target);
-    goTo({ ...place, id: String(new FormData(form).get("wanted")) });
+    onSearch(String(new FormData(form).get("wanted")).trim());
   }
   return el(
     "form",
-    { class: "look-up", role: "search", onsubmit: submit },
+    { class: "search", role: "search", "aria-label": label, onsubmit: submit },
     el("input", {
       name: "wanted",
       type: "search",
+      value,
       "aria-label": label,
-      "aria-keyshortcuts": "/",
       placeholder: label,
       autocomplete: "off",
       autocapitalize: "off",
       spellcheck: "false",
     }),
-    el("button", {}, "Look up"),
+    el("button", {}, verb),
   );
 }

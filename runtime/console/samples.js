@@ -71,26 +71,31 @@ export class Sample {
   }
 
   /**
-   * Interpolated within a bucket, as Prometheus does. Undefined if the window saw nothing.
+   * Interpolated within a bucket, as Prometheus does. Past the last bucket, only its bound is
+   * known. Undefined if the window saw nothing.
    * @param {string} histogram
    * @param {string} job
    * @param {number} fraction
+   * @returns {number | {over: number} | undefined}
    */
   quantile(histogram, job, fraction) {
     const metric = `${histogram}_bucket`;
-    const rank = fraction * this.rise(metric, job, "+Inf");
-    if (rank <= 0) return undefined;
+    const all = this.rise(metric, job, "+Inf");
+    if (all <= 0) return undefined;
+    const rank = fraction * all;
     let below = { bound: 0, seen: 0 };
     for (const le of this.figures.get(`${metric} ${job}`)?.keys() ?? []) {
       if (le === "+Inf") break;
       const bucket = { bound: Number(le), seen: this.rise(metric, job, le) };
+      const inside = bucket.seen - below.seen;
+      // If one bucket has them all, their mean tells where in it they are.
+      if (inside === all) return this.rise(`${histogram}_sum`, job, "") / all;
       if (bucket.seen >= rank) {
-        const share = (rank - below.seen) / (bucket.seen - below.seen);
-        return below.bound + share * (bucket.bound - below.bound);
+        return below.bound + ((rank - below.seen) / inside) * (bucket.bound - below.bound);
       }
       below = bucket;
     }
-    return below.bound;
+    return { over: below.bound };
   }
 }
 

@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 import { redraw } from "./live.js";
 import { callout } from "./parts.js";
-import { currentToken, setToken } from "./token.js";
+import { currentToken, setToken, tokenRefusal } from "./token.js";
 
 /** @param {SubmitEvent} event */
 function submit(event) {
@@ -13,24 +13,26 @@ function submit(event) {
   redraw();
 }
 
+function refusalNote() {
+  const words =
+    tokenRefusal() === "cannot read"
+      ? { title: "That token may not read.", detail: "The console needs one that allows “read”." }
+      : { title: "The engine refused that token." };
+  return el("div", { role: "alert" }, callout({ tone: "bad", ...words }));
+}
+
 export function signIn() {
-  const refused = currentToken() !== "";
   return el(
     "form",
     { class: "card sign-in stack", "data-key": "sign-in", onsubmit: submit },
-    el("h1", {}, "This engine needs its token"),
+    el("h1", {}, "This engine needs a token"),
     el(
       "p",
       { class: "muted" },
-      ["It is ", el("code", {}, "http.token"), " in the configuration file. "],
-      "This tab keeps it until it is closed.",
+      ["Give ", el("code", {}, "http.token"), " or one of ", el("code", {}, "http.tokens")],
+      " from the configuration file. This tab keeps it until it is closed.",
     ),
-    refused &&
-      el(
-        "div",
-        { role: "alert" },
-        callout({ tone: "bad", title: "The engine refused that token." }),
-      ),
+    currentToken() && refusalNote(),
     el("input", {
       name: "token",
       type: "password",
