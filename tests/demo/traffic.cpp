@@ -27,7 +27,7 @@ void Traffic::configure(nlohmann::json& config) {
 
 Traffic::Traffic(EngineProcess& engine, RedisServer& redis, PostgresServer& postgres,
                  SmtpServer& smtp)
-    : engine_{engine}, redis_{redis}, smtp_{smtp} {
+    : engine_{engine}, redis_port_{redis.port()}, smtp_{smtp} {
   postgres.query(fmt::format(
       "INSERT INTO v5_like_num (id) SELECT generate_series(1, {}) ON CONFLICT DO NOTHING", rows));
   for (auto wait = 1s; wait <= 60s; ++wait) {
@@ -54,7 +54,16 @@ void Traffic::step() {
     smtp_.refuse_next("552 5.2.2 Mailbox is full");
   }
   if (every(120s, 80s)) {
-    redis_.call({"HINCRBY", likes_hash, fmt::format("user_{}", between(9000, 9999)), "1"});
+    call({"HINCRBY", likes_hash, fmt::format("user_{}", between(9000, 9999)), "1"});
+  }
+}
+
+void Traffic::call(const RedisCommand& command) {
+  try {
+    (redis_ ? *redis_ : redis_.emplace(redis_port_)).call(command);
+  } catch (const std::exception&) {
+    redis_.reset();  // A connection that has timed out or was cut fails for good.
+    throw;
   }
 }
 
@@ -71,18 +80,18 @@ void Traffic::set_birthday(std::chrono::milliseconds wait) {
   const auto* team = teams.at(mailbox % teams.size());
   const auto address = fmt::format("{}-{}@example.com", team, mailbox / teams.size() + 1);
   const nlohmann::json data{{"name", fmt::format("{} team", team)}};
-  redis_.call({"SET", birthday_key(address), data.dump(), "PX", std::to_string(wait.count())});
+  call({"SET", birthday_key(address), data.dump(), "PX", std::to_string(wait.count())});
 }
 
 void Traffic::leave_cart() {
   const nlohmann::json data{{"items", between(1, 6)}};
-  redis_.call({"SET", cart_key(std::to_string(++carts_)), data.dump(), "PX",
-               std::to_string(between(1'000, 15'000))});
+  call({"SET", cart_key(std::to_string(++carts_)), data.dump(), "PX",
+        std::to_string(between(1'000, 15'000))});
 }
 
 // Row 1 is left to the like button.
 void Traffic::like() {
-  redis_.call({"HINCRBY", likes_hash, fmt::format("user_{}", between(2, rows)), "1"});
+  call({"HINCRBY", likes_hash, fmt::format("user_{}", between(2, rows)), "1"});
   engine_.post(fmt::format("/v1/counters/likes/{}", between(2, rows)));
 }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <random>
 
 #include "tests/support/engine_process.hpp"
@@ -23,9 +24,11 @@ class Traffic {
 
   Traffic(EngineProcess& engine, RedisServer& redis, PostgresServer& postgres, SmtpServer& smtp);
 
+  /// Throws if a server is away. A later step tries again.
   void step();
 
  private:
+  void call(const RedisCommand& command);
   bool every(std::chrono::seconds period, std::chrono::seconds offset = {}) const;
   int between(int least, int most);
   void set_birthday(std::chrono::milliseconds wait);
@@ -33,7 +36,8 @@ class Traffic {
   void like();
 
   EngineProcess& engine_;
-  RedisServer& redis_;
+  int redis_port_;
+  std::optional<RedisClient> redis_;
   SmtpServer& smtp_;
   std::mt19937 random_{std::random_device{}()};
   std::chrono::milliseconds elapsed_{0};

@@ -95,6 +95,11 @@ void Browser::type(const std::string& selector, const std::string& keys) {
        {{"text", keys}});
 }
 
+void Browser::press(const std::string& keys) {
+  const auto focused = call("GET", "/element/active", nullptr).front().get<std::string>();
+  call("POST", fmt::format("/element/{}/value", focused), {{"text", keys}});
+}
+
 void Browser::hold_enter(int repeats) {
   if (is_firefox()) {
     nlohmann::json presses(repeats + 1, {{"type", "keyDown"}, {"value", enter}});
@@ -112,6 +117,14 @@ void Browser::hold_enter(int repeats) {
     send({{"type", "keyDown"}, {"text", "\r"}, {"autoRepeat", press > 0}});
   }
   send({{"type", "keyUp"}});
+}
+
+// A window cannot be as narrow as a phone.
+void Browser::resize(int width, int height) {
+  call("POST", "/goog/cdp/execute",
+       {{"cmd", "Emulation.setDeviceMetricsOverride"},
+        {"params",
+         {{"width", width}, {"height", height}, {"deviceScaleFactor", 1}, {"mobile", false}}}});
 }
 
 void Browser::enter_frame(const std::string& selector) {

@@ -39,8 +39,14 @@ class Browser {
   /// Gives an element the focus, and types there.
   void type(const std::string& selector, const std::string& keys);
 
+  /// Types wherever the focus is.
+  void press(const std::string& keys);
+
   /// Presses Enter where the focus is, and lets go after it has repeated so many times.
   void hold_enter(int repeats);
+
+  /// Sets the size of the page's viewport, in Chromium only.
+  void resize(int width, int height);
 
   /// Goes on inside an iframe, until the next `open`.
   void enter_frame(const std::string& selector);
