@@ -60,7 +60,8 @@ function problemOf({ status, headers }, body) {
  * @returns {Promise<any>}
  */
 export async function request(method, path, query = {}, content) {
-  const search = String(new URLSearchParams(query));
+  // The engine reads a plus as a plus.
+  const search = String(new URLSearchParams(query)).replaceAll("+", "%20");
   const url = path.map(segment).join("/") + (search && `?${search}`);
   const token = currentToken();
   const signal = AbortSignal.timeout(timeoutMs);

@@ -16,7 +16,8 @@ import { count, countOf } from "./format.js";
  * @property {string[]} names Of these, the letters that were not read belong to it too.
  */
 
-const mostInRequest = 1_000;
+/** The engine takes 1,000, but one by one, and a slow database must not outlast the request. */
+const mostInRequest = 200;
 
 /** @param {Letter} letter */
 export function subjectOf(letter) {
@@ -104,23 +105,26 @@ function* requestsOf({ letters, names }) {
 
 /** @param {Batch} batch */
 async function retryBatch(batch) {
-  const total = { retried: 0, passed_over: 0, parked: 0, reason: "" };
-  for (const { letters, query, content } of requestsOf(batch)) {
+  // The engine passes over such letters by itself only when it is given a name.
+  const safe = batch.letters.filter((letter) => !cautionOf(letter));
+  const left = batch.letters.filter((one) => cautionOf(one) && !batch.names.includes(one.name));
+  const total = { retried: 0, passed_over: left.length, parked: 0, reason: "" };
+  for (const { letters, query, content } of requestsOf({ ...batch, letters: safe })) {
     const counts = await request("POST", ["v1", "dead", "retry"], query, content);
     total.retried += counts.retried;
     total.passed_over += counts.passed_over;
     total.parked += counts.parked;
     total.reason = counts.reason ?? total.reason;
-    for (const letter of letters.filter((letter) => !cautionOf(letter))) {
-      const stored = letter.kind === "counter" && counts.retried >= letters.length;
-      setFate(letter, stored && !query ? fates.stored : fates.waiting);
+    for (const letter of letters) {
+      const stored = letter.kind === "counter" && counts.parked === 0;
+      setFate(letter, stored && counts.passed_over === 0 ? fates.stored : fates.waiting);
     }
   }
   const { retried, passed_over, parked, reason } = total;
   const text = [
     `Retried ${countOf(retried, "letter")}.`,
     passed_over > 0 && `Passed over: ${count(passed_over)}.`,
-    parked > 0 && `Still parked: ${count(parked)}, such as because ${reason}.`,
+    parked > 0 && `Still parked: ${count(parked)}. The last reason: ${reason}`,
   ]
     .filter(Boolean)
     .join(" ");

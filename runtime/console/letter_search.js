@@ -19,7 +19,7 @@ import { subjectOf } from "./letter_commands.js";
  */
 
 /**
- * A reason without what differs from one letter to the next: addresses, times and queue ids.
+ * A reason without what differs from one letter to the next: addresses, queue ids, long numbers.
  * @param {Letter} letter
  */
 function groupOf(letter) {
@@ -28,7 +28,7 @@ function groupOf(letter) {
   return letter.reason
     .replace(/"([^"]*)"/g, (whole, inner) => (quoted.includes(inner) ? '"…"' : whole))
     .replace(/[^\s<>()"]+@[^\s<>()":,;]+/g, "…")
-    .replace(/\b(?=[\w:.-]*\d)\w[\w:.-]{7,}/g, "…");
+    .replace(/\b(?=[a-z:.-]*\d)[a-z\d][a-z\d:.-]{7,}\b|\b\d{4,}\b/gi, "…");
 }
 
 /**

@@ -52,10 +52,9 @@ export function addButton(name, rule, id = "") {
  */
 export function moveButton(timer, rule) {
   const { rule: name, id } = timer;
-  const value = timer.data === null ? "an empty string" : "a string that holds the data";
   const effects = [
     "Its data stays. If it repeats, the whole series moves.",
-    rule.keys && `Its key is written again, as ${value}.`,
+    rule.keys && "Its key expires at the new time.",
     rule.source !== undefined && "If it came from the source, a change to its row moves it again.",
   ];
   return commandButton({
@@ -73,8 +72,8 @@ export function moveButton(timer, rule) {
       const path = ["v1", "timers", name, id];
       const timing = timingOf(answers, rule);
       // It may have changed or ended while the form was open.
-      const { data, from, until } = await request("GET", path);
-      const { due } = await request("PUT", path, {}, { ...timing, data, from, until });
+      const { from, until } = await request("GET", path);
+      const { due } = await request("PUT", path, { keep_data: "true" }, { ...timing, from, until });
       return `Moved “${id}” to ${absolute(due)}.`;
     },
   });

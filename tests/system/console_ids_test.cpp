@@ -138,6 +138,19 @@ BOOST_AUTO_TEST_CASE(a_move_changes_the_time_and_keeps_all_else) {
   BOOST_TEST(moved == timer);
 }
 
+BOOST_AUTO_TEST_CASE(a_move_leaves_a_watched_hash_as_it_is) {
+  add_carts();
+  start();
+  redis.call({"HSET", cart_key("7"), "items", "3"});
+  redis.call({"EXPIRE", cart_key("7"), "3600"});
+  visit("timers?id=7");
+  press("Move 7");
+  confirm({{"when", "2090-02-01 09:00"}});
+  see(".account", "1 Feb 2090, 09:00 UTC");
+  BOOST_TEST(expiry_of(cart_key("7")) == parse_utc("2090-02-01T09:00:00Z"));
+  BOOST_TEST(redis.call({"HGET", cart_key("7"), "items"}).text == "3");
+}
+
 BOOST_AUTO_TEST_CASE(cancel_asks_first_and_takes_only_the_timer_with_that_id) {
   const std::string tangled = "a/../b?c#d%2F e";
   start();

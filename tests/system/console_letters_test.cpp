@@ -6,21 +6,6 @@ namespace ticktally::test {
 
 BOOST_FIXTURE_TEST_SUITE(console_letters_test, Console)
 
-namespace {
-
-/// Parks a like for each of `count` ids without a row, from 1001 on.
-void park_likes(Console& console, int count) {
-  RedisCommand fields{"HSET", likes_hash};
-  for (int id = 1001; id <= 1000 + count; ++id) {
-    fields.insert(fields.end(), {fmt::format("user_{}", id), "1"});
-  }
-  console.redis.call(fields);
-  wait_for("the likes to be parked",
-           [&] { return console.engine.status().at("counters").at("likes").at("dead") == count; });
-}
-
-}  // namespace
-
 BOOST_AUTO_TEST_CASE(a_retry_shows_how_it_ended_in_the_letters_row) {
   add_birthdays();
   config["timers"]["birthday"]["retry"]["attempts"] = 1000;
@@ -107,6 +92,7 @@ BOOST_AUTO_TEST_CASE(two_clicks_retry_401_letters_and_pass_over_a_cancelled_one)
   hooks->answer_next({.status = 500});
 
   visit("dead");
+  see_all(".groups a strong", "401|401");
   press("Retry all 401");
   confirm();
   see("#notice", "Retried 400 letters. Passed over: 1.");
@@ -152,7 +138,13 @@ BOOST_AUTO_TEST_CASE(a_parked_amount_is_in_the_row_and_a_retry_says_which_were_s
 BOOST_AUTO_TEST_CASE(past_the_bound_the_list_says_so_and_drop_all_still_takes_all) {
   add_likes(1, Dialect::sqlite);
   start();
-  park_likes(*this, 5100);
+  RedisCommand fields{"HSET", likes_hash};
+  for (int id = 1001; id <= 6100; ++id) {
+    fields.insert(fields.end(), {fmt::format("user_{}", id), "1"});
+  }
+  redis.call(fields);
+  wait_for("the likes to be parked",
+           [&] { return engine.status().at("counters").at("likes").at("dead") == 5100; });
   visit("dead");
   see(".letters .callout", "Only 5,000 letters of likes were read");
   click(".pager " + keyed("Next"));
@@ -160,17 +152,6 @@ BOOST_AUTO_TEST_CASE(past_the_bound_the_list_says_so_and_drop_all_still_takes_al
   press("Drop all 5,100");
   confirm();
   see("#notice", "Dropped 5,100 letters");
-  BOOST_TEST(like_letters().empty());
-}
-
-BOOST_AUTO_TEST_CASE(more_letters_than_one_request_takes_are_all_dropped) {
-  add_likes(1, Dialect::sqlite);
-  start();
-  park_likes(*this, 1200);
-  visit("dead");
-  press("Drop all 1,200");
-  confirm();
-  see("#notice", "Dropped 1,200 letters");
   BOOST_TEST(like_letters().empty());
 }
 
