@@ -37,7 +37,7 @@ const topIds = 10;
  */
 function counterCard(name, { live, sealed, dead }) {
   const figures = pairs("figures", [
-    ["Live fields", count(live), "wait for the next flush"],
+    ["Live fields", count(live), "await a flush"],
     ["Sealed fields", count(sealed), "are being flushed"],
     ["Dead letters", deadFigure(name, dead), "could not be stored"],
   ]);

@@ -33,8 +33,8 @@ export function waitingCells({ action, due, attempts, next, reason }) {
 /** @type {Column[]} */
 export const recordColumns = [
   ["Time", "tight"],
-  ["Action", "tight"],
   ["Outcome", "tight"],
+  ["Action", "tight"],
   ["Detail", "wide"],
 ];
 
@@ -42,8 +42,8 @@ export const recordColumns = [
 export function recordCells({ time, action, outcome, attempt, detail }) {
   return [
     el("time", { datetime: time }, absolute(time)),
-    action,
     badge(outcomeTones[outcome], outcome),
+    action,
     [detail, " ", attempt > 1 && el("small", {}, `attempt ${attempt}`)],
   ];
 }

@@ -79,7 +79,8 @@ async function lookUp(letter) {
     const { waiting, past } = await request("GET", ["v1", "timers", name, id, "history"]);
     const delivery = waiting.find(({ event }) => event === letter.event);
     if (delivery) return { ...fates.waiting, detail: delivery.reason };
-    const { outcome, detail = "" } = past.find(({ event }) => event === letter.event) ?? {};
+    const { outcome, detail: words = "" } = past.find(({ event }) => event === letter.event) ?? {};
+    const detail = words.replace(`to ${id}: `, "");
     if (outcome === "dead") return deadAgain(letter, detail);
     if (outcome) return { label: outcome, tone: outcomeTones[outcome], detail };
   }

@@ -93,16 +93,28 @@ function nextTable(timer, rule) {
  * @param {Timer} timer
  * @param {Rule} rule
  */
-function timerParts(timer, rule) {
-  const { date, repeat, from, until, data } = timer;
+function timerFacts({ date, repeat, from, until }, rule) {
   const facts = pairs("facts", [
     ["Date", date],
     ["Repeat", repeat ? `${repeat}, in place of the rule's` : (rule.repeat ?? "none")],
     ["From", from && absolute(from)],
     ["Until", until && absolute(until)],
-    ["Data", jsonBlock(data)],
   ]);
-  return [nextTable(timer, rule), el("div", { class: "halves" }, facts, preview(timer, rule))];
+  return el("div", { class: "part body" }, facts);
+}
+
+/**
+ * @param {Timer} timer
+ * @param {Rule} rule
+ */
+function timerContent(timer, rule) {
+  const data = jsonBlock(timer.data) || el("p", { class: "muted" }, "None");
+  return el(
+    "div",
+    { class: "halves" },
+    preview(timer, rule),
+    el("div", { class: "data stack" }, el("h3", {}, "Data"), data),
+  );
 }
 
 /** @param {HistoryRecord[]} records */
@@ -141,7 +153,7 @@ function accountCard(scene, id, { name, timer, waiting, past, letters }) {
   const part = (title, content) =>
     el("div", { class: "part", "data-key": title }, el("h3", {}, title), content);
   const waitingRows = waiting.map((one) => ({ key: one.event, cells: waitingCells(one) }));
-  const link = el("a", { href: linkTo({ view: "timers", name }) }, name);
+  const link = el("a", { href: linkTo({ view: "timers", name }) }, `Rule ${name}`);
   return card(
     `account of-${name}`,
     [
@@ -153,10 +165,13 @@ function accountCard(scene, id, { name, timer, waiting, past, letters }) {
         (timer || waiting.length > 0) && cancelButton(name, rule, id),
       ),
     ],
-    timer ? timerParts(timer, rule) : empty("No timer", "Nothing more will fall due."),
+    timer
+      ? [nextTable(timer, rule), timerFacts(timer, rule)]
+      : empty("No timer", "Nothing more will fall due."),
     waiting.length > 0 && part("Waiting", table("Waiting", waitingColumns, waitingRows)),
     letters.length > 0 && part("Dead letters", letterTable(letters)),
     part("History", historyParts(past, rule)),
+    timer && timerContent(timer, rule),
   );
 }
 

@@ -121,7 +121,7 @@ function onKey(event) {
 }
 
 changes.addEventListener("change", drawPage);
-window.addEventListener("hashchange", onMove);
+window.addEventListener("popstate", onMove);
 document.addEventListener("keydown", onKey);
 distrustCachedPage();
 trackPosition();

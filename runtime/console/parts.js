@@ -84,7 +84,9 @@ export function empty(title, text) {
 /** @param {Finding} finding */
 export function findingAge({ since }) {
   const seconds = since && Math.max(1, Math.round((Date.now() - Date.parse(since)) / 1000));
-  return seconds ? el("small", { title: absolute(since) }, `for ${duration(seconds)}`) : undefined;
+  return seconds
+    ? el("small", { title: absolute(since) }, `began ${duration(seconds)} ago`)
+    : undefined;
 }
 
 /** @param {Finding} finding */

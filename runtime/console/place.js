@@ -47,5 +47,5 @@ export function goTo(place, visit = {}) {
   const link = linkTo(place);
   if (link === location.hash) return;
   history.pushState(visit, "", link);
-  window.dispatchEvent(new Event("hashchange"));
+  window.dispatchEvent(new Event("popstate"));
 }

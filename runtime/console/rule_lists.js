@@ -42,7 +42,7 @@ const weekMs = 7 * 86_400_000;
 
 /** @type {List} */
 const allTimers = {
-  label: "All timers",
+  label: "All",
   source: ({ name }) => [["v1", "timers", name]],
   member: "timers",
   keyOf: ({ id }) => id,

@@ -25,7 +25,7 @@ BOOST_AUTO_TEST_CASE(part_of_an_address_finds_it_in_any_case_with_spaces_and_in_
   BOOST_TEST(texts(keyed("Ada.Byron@example.com") + " strong") == "birthday|trial");
   see(keyed("ended.byron@example.com"), "welcome delivered");
   click(".found tbody a");
-  see_all(".account h2 a", "birthday|trial");
+  see_all(".account h2 a", "Rule birthday|Rule trial");
 
   find("nobody");
   see(".found", "No id contains that");
