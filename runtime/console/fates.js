@@ -9,7 +9,9 @@ import { follow } from "./live.js";
 /** @import { Letter, TimerHistory } from "./types.js" */
 
 /** So many retries are looked up at each poll, in turn. */
-const atOnce = 100;
+const perPoll = 200;
+/** A browser has six connections, and the status and the metrics need two. */
+const atOnce = 4;
 
 /**
  * @typedef {object} Fate
@@ -97,10 +99,14 @@ function unsettled() {
 }
 
 async function lookUpSome() {
-  for (const { letter, fate } of unsettled().slice(0, atOnce)) {
-    // One that cannot be looked up must not keep the others from their turn.
-    setFate(letter, fate);
-    setFate(letter, await lookUp(letter));
+  const turn = unsettled().slice(0, perPoll);
+  while (turn.length > 0) {
+    const lookUps = turn.splice(0, atOnce).map(async ({ letter, fate }) => {
+      // One that cannot be looked up must not keep the others from their turn.
+      setFate(letter, fate);
+      setFate(letter, await lookUp(letter));
+    });
+    await Promise.all(lookUps);
   }
 }
 

@@ -108,7 +108,7 @@ const lists = {
     source: ({ name }) => [["v1", "queue", name]],
     member: "deliveries",
     keyOf: ({ event }) => event,
-    columns: waitingColumns,
+    columns: waitingColumns.map(([title, style]) => [title, style?.replace("wide", "wide line")]),
     cells: waitingCells,
     none: ["The queue is empty", "A delivery waits here from its due time until it is sent."],
     tools: emptyQueueButton,

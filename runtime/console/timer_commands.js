@@ -23,7 +23,7 @@ export function addButton(name, rule, id = "") {
     needs: `timers:${name}`,
     question: {
       title: `Add a timer to ${name}`,
-      text: `A date is due at the rule's time of day. Today's fires even after that.${key}`,
+      text: `A date is due at the rule's time of day, or at once if that was earlier today.${key}`,
       yes: "Add timer",
       fields: [
         { name: "id", label: "Id", required: true },

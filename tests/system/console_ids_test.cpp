@@ -41,6 +41,21 @@ BOOST_AUTO_TEST_CASE(a_search_says_when_it_lists_only_a_part) {
   see(".found .callout", "Rule trial has over 50 such ids");
 }
 
+BOOST_AUTO_TEST_CASE(past_the_newest_records_only_a_whole_id_is_found_and_the_page_says_so) {
+  config["timers"]["trial"]["history"] = {{"keep", "1d"}};
+  start();
+  put_timer("trial", "old%40example.com", at_once);
+  wait_for("the record",
+           [&] { return !history_of("trial", "old%40example.com").at("past").empty(); });
+  put_timers("trial", 5000, {{"in", "10ms"}});
+  wait_for_carts(5001);
+  visit("find?q=old");
+  see(".found .callout", "Only 5,000 records of trial");
+  see(".found .empty", "None in what was searched");
+  find("OLD@example.com");
+  see(".found tbody", "trial delivered");
+}
+
 BOOST_AUTO_TEST_CASE(a_page_has_each_action_in_the_timers_zone_and_sends_the_chosen_one) {
   add_birthdays();
   const auto mail = [](const char* subject) {
