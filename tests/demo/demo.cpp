@@ -106,6 +106,8 @@ class Demo {
     // Slow enough to watch a like go from pending to stored.
     config_["counters"]["likes"].update({{"public", true}, {"flush_every", "5s"}});
     Traffic::configure(config_);
+    // Otherwise the console would open on a warning about the gap since the engine was stopped.
+    redis_.call({"FLUSHALL"});
     engine_.configure(config_);
     engine_.start();
     Traffic traffic{engine_, redis_, postgres_, smtp_};
