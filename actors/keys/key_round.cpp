@@ -137,6 +137,7 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
   evidence.before = decode_events(key.spilled);
   evidence.before.append(key.events);
   evidence.around = news;
+  evidence.has_spilled = !key.spilled.empty();
   const auto known = io_.wants_verdicts() ? explain(stored, evidence) : "";
   late_expiries_.filter(stored, evidence, term_->inherited.contains(stored.id));
 
@@ -152,12 +153,12 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
     verdict->used.append(news);
   }
   auto& [update, used, unsettled, without_value] = *verdict;
-  if (!known.empty()) {
-    io_.log_verdict(stored.id, known + "; " + explain(update));
-  }
   const bool has_spilled = !key.spilled.empty();
   if (has_spilled && unsettled.events() > news.events()) {
     return;  // Spilled events are dealt with all at once, or left where they are.
+  }
+  if (!known.empty()) {
+    io_.log_verdict(stored.id, known + "; " + explain(update));
   }
   // If this engine missed the expiry, or heard it before any mark, another may still hold it. The
   // journal must then keep that engine from replaying it.

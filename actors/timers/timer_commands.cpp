@@ -27,6 +27,8 @@ struct DesiredTimer {
   std::optional<Time> due;
   /// Only the value of `timer` counts, and only if there is a stored timer to take it.
   bool only_data = false;
+  /// As in `TimerRequest`.
+  bool keep_data = false;
 };
 using DesiredTimers = std::unordered_map<std::string, DesiredTimer>;
 
@@ -104,6 +106,16 @@ async::Task<> follow_keys(RuleContext& rule, std::vector<StoredTimer>& timers, T
   }
 }
 
+/// The commit fails if `current` has changed, so a move cannot undo a cancel or another write.
+void keep_stored_data(const RuleContext& rule, const StoredTimer& current, DesiredTimer& wanted) {
+  if (!current.timer || current.timer->cancelled()) {
+    throw Error{Fault::not_found, "the timer has ended meanwhile"};
+  }
+  if (wanted.timer && !rule.keys) {
+    wanted.timer->value = current.timer->value;
+  }
+}
+
 async::Task<> set_some(RuleContext& rule, int partition, Worklist& worklist,
                        DesiredTimers& desired) {
   auto snapshot = co_await worklist.next(rule.timers, partition);
@@ -125,6 +137,9 @@ async::Task<> set_some(RuleContext& rule, int partition, Worklist& worklist,
     auto& stored = snapshot.timers[i];
     const auto& current = rule.keys ? followed[i] : stored;
     auto& one = desired.at(stored.id);
+    if (one.keep_data) {
+      keep_stored_data(rule, current, one);
+    }
     if (one.only_data && current.timer && !current.timer->cancelled()) {
       auto value = std::move(one.timer->value);
       one.timer = current.timer;
@@ -180,7 +195,7 @@ async::Task<Worklists> insert_new(RuleContext& rule, const DesiredTimers& desire
   Worklists left;
   std::map<int, std::vector<StoredTimer>> fresh;
   for (const auto& [id, one] : desired) {
-    if (may_insert && one.timer && !one.only_data && one.timer->due > now &&
+    if (may_insert && one.timer && !one.only_data && !one.keep_data && one.timer->due > now &&
         !one.timer->timing.date && one.timer->value.bytes.size() <= most_value_bytes) {
       fresh[partition_of(id, redis::partitions)].push_back({id, one.timer});
     } else {
@@ -248,6 +263,7 @@ async::Task<std::vector<std::optional<Time>>> set_timers(RuleContext& rule,
     if (request.only_data) {
       one = {Timer{timing_of(request, now), now, request.value}, std::nullopt, true};
     }
+    one.keep_data = request.keep_data;
     desired.insert_or_assign(request.id, std::move(one));
   }
   auto worklists = co_await insert_new(rule, desired, now);

@@ -113,6 +113,9 @@ class LogWriter::Queue : public std::enable_shared_from_this<Queue> {
     const auto ended = [this] { return ended_; };
     changed_.wait_for(lock, closing_patience, ended);
     give_up_ = true;
+    if (sink) {
+      changed_.wait(lock, ended);  // The host may destroy what the sink uses once this returns.
+    }
     if (changed_.wait_for(lock, 4 * give_up_interval, ended)) {
       thread_.join();
     } else {

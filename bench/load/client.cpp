@@ -27,7 +27,7 @@ std::string Answer::reason() const {
     return "no answer from the engine: " + body;
   }
   if (status == 401) {
-    return "the engine refused the token: set TICKTALLY_TOKEN to its http.token";
+    return "the engine refused the token: set TICKTALLY_TOKEN to one with the scope admin";
   }
   const auto problem = Json::parse(body, nullptr, false);
   auto detail = problem.contains("detail") && problem["detail"].is_string()

@@ -250,7 +250,7 @@ bool may_lag(Time stored, Time expires, Time now) {
 
 Verdict reconcile(const StoredTimer& stored, Evidence evidence, const Schedule& schedule,
                   KeyPolicy policy) {
-  auto& [before, reading, now, around] = evidence;
+  auto& [before, reading, now, around, has_spilled] = evidence;
   evidence.take_own_expiry();
   // Redis 8 can expire a key in the very millisecond of its time, when its timer is not yet
   // overdue.
@@ -259,7 +259,8 @@ Verdict reconcile(const StoredTimer& stored, Evidence evidence, const Schedule& 
   }
   // A write that came after the due time, with no expiry before it, may be the restore of a round
   // whose commit was lost in a failover. In a cluster that need not be a gap for the key's master.
-  if (!before.expired.empty() && stored.timer && mark_of(before.first) >= stored.timer->due) {
+  if (!has_spilled && !before.expired.empty() && stored.timer &&
+      mark_of(before.first) >= stored.timer->due) {
     before.expired.front().before_gap |= before.expired.front().written;
   }
   const bool outlived = stored.timer && reading.expires == stored.timer->due;

@@ -16,6 +16,8 @@ struct Evidence {
   /// The events that arrived from then until the barrier after the reading. Each may have happened
   /// before or after the reading. The barrier ensures that no earlier event is still on its way.
   KeyEventLog around;
+  /// `before` starts with spilled events, which have no positions.
+  bool has_spilled = false;
 
   /// The usual case of a due timer: the reading itself made the key expire. That expiry then moves
   /// from `around` to `before`.

@@ -27,6 +27,8 @@ struct TimerRequest {
   /// Set by a source for a row whose time is as before: the timer, if there still is one, and its
   /// deliveries take the value, and nothing else changes.
   bool only_data = false;
+  /// Moves a timer that exists. Without watched keys the stored value stays, whatever `value` is.
+  bool keep_data = false;
 };
 
 Timing timing_of(const TimerRequest& request, Time now);

@@ -20,11 +20,12 @@ http::Response preflight(const http::Request& request, const HttpConfig& config)
   if (allowed_origin(request, config) == nullptr) {
     return http::problem(403, "this origin is not in http.origins");
   }
-  http::Response response{204,
-                          {{"Access-Control-Allow-Methods", "GET, POST, PUT, DELETE"},
-                           {"Access-Control-Allow-Headers",
-                            "Authorization, Content-Type, Idempotency-Key, Ticktally-Signature"},
-                           {"Access-Control-Max-Age", "7200"}}};
+  http::Response response{
+      204,
+      {{"Access-Control-Allow-Methods", "GET, POST, PUT, DELETE"},
+       {"Access-Control-Allow-Headers",
+        "Authorization, Content-Type, Idempotency-Key, Ticktally-Signature, Ticktally-Operator"},
+       {"Access-Control-Max-Age", "7200"}}};
   share_with_origin(response, request, config);
   return response;
 }

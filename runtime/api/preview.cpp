@@ -155,7 +155,7 @@ Json next_actions_json(const actors::RuleSettings& settings, const Timer& timer)
 }
 
 async::Task<Json> preview_json(const Jobs& jobs, actors::RuleContext& rule, std::string id,
-                               Timer timer, std::string name) {
+                               Timer timer, std::string name, Event* whole_event) {
   const auto settings = rule.settings();
   const auto next = action_to_preview(*settings, timer, name);
   auto event = actors::event_of(
@@ -163,6 +163,9 @@ async::Task<Json> preview_json(const Jobs& jobs, actors::RuleContext& rule, std:
   std::string trouble;
   if (!settings->rule.lookup.empty()) {
     trouble = co_await look_up(jobs, settings->rule.lookup, event);
+  }
+  if (whole_event != nullptr) {
+    *whole_event = event;
   }
   Json preview{{"event", event_json(event)},
                {"mail", nullptr},

@@ -104,6 +104,12 @@ async::Task<http::Response> put_timer(const Call& call) {
                            call.arguments[1], rule.schedule());
   if (switch_in(call.query, "keep_data")) {
     co_await calls::take_stored_data(rule, set);
+    const auto due = co_await actors::set_timer(rule, set);
+    if (!allows(*call.caller, TokenScope::read)) {
+      set.value = {};
+    }
+    co_return json_text_response(
+        stored_timer_json(rule.name, set.id, calls::timer_as_set(set, due)));
   }
   const auto due = co_await call.backend.set_timer(rule, set);
   co_return json_text_response(timer_json(rule.name, set.id, calls::timer_as_set(set, due)));

@@ -87,6 +87,24 @@ async::Task<> take_stored_data(actors::RuleContext& rule, TimerRequest& request)
   }
   auto stored = co_await find_timer(rule, request.id);
   request.value = std::move(stored.value);
+  request.keep_data = true;
+  if (!rule.keys) {
+    co_return;
+  }
+  // The key is written anew, and the index's copy of its value may be old or missing.
+  const std::vector ids{request.id};
+  auto readings = co_await rule.keys->read(ids, true);
+  auto& key = readings.keys.at(0);
+  if (!key) {
+    throw Error{Fault::unavailable, "the timer's key cannot be read"};
+  }
+  if (key->oversized || (key->exists && !key->expires)) {
+    throw Error{Fault::conflict,
+                "the key's value cannot be copied: give the key a new TTL instead"};
+  }
+  if (key->exists) {
+    request.value = std::move(key->value);
+  }
 }
 
 async::Task<CancelCounts> cancel_timer(actors::RuleContext& rule, std::string id, bool keep_due) {

@@ -33,7 +33,7 @@ Timer timer_as_set(const TimerRequest& request, std::optional<Time> due);
 
 async::Task<Timer> find_timer(actors::RuleContext& rule, std::string id);
 
-/// For a request that only moves a timer: gives it the stored value, which keeps its Redis type.
+/// For a request that only moves a timer: gives it the present value, with its Redis type.
 async::Task<> take_stored_data(actors::RuleContext& rule, TimerRequest& request);
 
 /// Fails if the id has nothing to cancel.

@@ -54,8 +54,7 @@ Options& run_with_api(CLI::App& command, Work work) {
 /// @throws Error with `--url`, since `what` needs the file.
 inline LocalApi& local_only(CommandApi& api, const std::string& what) {
   if (api.local() == nullptr) {
-    throw Error{Fault::invalid,
-                what + " needs the configuration file, and cannot go with --url or TICKTALLY_URL"};
+    throw Error{Fault::invalid, what + " needs the configuration file, and cannot go with --url"};
   }
   return *api.local();
 }

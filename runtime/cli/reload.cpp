@@ -32,7 +32,8 @@ void add_reload_command(CLI::App& app) {
   auto& command = *app.add_subcommand("reload", "Have the running engine read its file again");
   auto json = std::make_shared<bool>();
   add_json_flag(command, *json);
-  command.callback([json, config = ConfigOption{command}, engine = EngineOption{command}] {
+  command.callback([json, config = ConfigOption{command},
+                    engine = EngineOption{command, EngineOption::TokenFor::any_engine}] {
     const auto remote = engine.at_url();
     reload_engine(
         remote ? *remote

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "adapters/curl/easy.hpp"
@@ -69,11 +70,15 @@ http::Response RemoteApi::send(http::Request request) {
   return response;
 }
 
-EngineOption::EngineOption(CLI::App& command) {
-  command.add_option("--url", given_->url, "Ask the engine at this address, and read no file")
-      ->envname("TICKTALLY_URL");
-  command.add_option("--token", given_->token, "The token for the engine, in place of the file's")
-      ->envname("TICKTALLY_TOKEN");
+EngineOption::EngineOption(CLI::App& command, TokenFor use) {
+  auto* url =
+      command.add_option("--url", given_->url, "Ask the engine at this address, and read no file");
+  auto* token = command.add_option("--token", given_->token, "The engine's token");
+  if (use == TokenFor::any_engine) {
+    token->envname("TICKTALLY_TOKEN");
+  } else {
+    token->needs(url)->description("The engine's token; also $TICKTALLY_TOKEN");
+  }
 }
 
 std::optional<RemoteApi> EngineOption::at_url() const {
@@ -85,10 +90,11 @@ std::optional<RemoteApi> EngineOption::at_url() const {
   if ((scheme != "http" && scheme != "https") || url.find_first_of("?#") != std::string::npos) {
     throw Error{Fault::invalid, "--url: expected an address such as http://127.0.0.1:8080"};
   }
+  const char* variable = std::getenv("TICKTALLY_TOKEN");
   return RemoteApi{url.substr(0, url.find_last_not_of('/') + 1),
                    fmt::format("{}:{}", curl::url_part(url, CURLUPART_HOST),
                                curl::url_part(url, CURLUPART_PORT, CURLU_DEFAULT_PORT)),
-                   given_->token.value_or("")};
+                   given_->token.value_or(variable != nullptr ? variable : "")};
 }
 
 RemoteApi EngineOption::of_file(const HttpConfig& http, TokenScope scope) const {

@@ -28,7 +28,10 @@ class RemoteApi : public CommandApi {
 /// The `--url` and `--token` options of one command.
 class EngineOption {
  public:
-  explicit EngineOption(CLI::App& command);
+  /// Whether a token counts only with `--url`, or also for the file's engine.
+  enum class TokenFor { url, any_engine };
+
+  explicit EngineOption(CLI::App& command, TokenFor use = TokenFor::url);
 
   /// The engine at `--url`, if that is given.
   /// @throws Error if it is no URL.

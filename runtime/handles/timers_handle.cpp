@@ -79,17 +79,12 @@ async::Task<TimerPage> list(RuleContext& rule, calls::TimerFilter filter, calls:
 
 async::Task<TimerPreview> preview(const Jobs& jobs, RuleContext& rule, PreviewTimer asked) {
   const auto timer = co_await calls::find_timer(rule, asked.id);
-  const auto json = co_await api::preview_json(jobs, rule, asked.id, timer, asked.action);
+  TimerPreview preview;
+  const auto json =
+      co_await api::preview_json(jobs, rule, asked.id, timer, asked.action, &preview.event);
   const auto time_of = [](const Json& text) { return parse_time(text.get<std::string>()); };
-  const auto& event = json.at("event");
-  TimerPreview preview{.event{.event = event.at("event"),
-                              .rule = rule.name,
-                              .id = asked.id,
-                              .due = time_of(event.at("due")),
-                              .data = dump_json(event.at("data")),
-                              .action = event.value("action", "")},
-                       .warnings = json.at("warnings"),
-                       .json = dump_json(json)};
+  preview.warnings = json.at("warnings").get<std::vector<std::string>>();
+  preview.json = dump_json(json);
   if (const auto& mail = json.at("mail"); !mail.is_null()) {
     preview.mail = {mail.at("from"), mail.at("to"), mail.at("subject"), mail.at("text"),
                     mail.at("html")};
@@ -184,7 +179,7 @@ class TimersState : public HandleState<TimersHandle> {
         },
         [this](const ListLetters& page) {
           return accept<LetterPage>([&](auto& jobs) {
-            return requests_.run(calls::list_letters(jobs, page.name, page.id,
+            return start_in_turn(calls::list_letters(jobs, page.name, page.id,
                                                      calls::paging_of(page.limit, page.cursor)));
           });
         },
@@ -192,7 +187,7 @@ class TimersState : public HandleState<TimersHandle> {
         [this](const DropSomeLetters& some) { return remedy(some.letters, calls::Remedy::drop); },
         [this](const PreviewTimer& asked) {
           return accept<TimerPreview>([&](auto& jobs) {
-            return requests_.run(preview(jobs, jobs.rule(asked.rule), asked));
+            return start_in_turn(preview(jobs, jobs.rule(asked.rule), asked));
           });
         },
         resume_tasks(),
@@ -203,6 +198,17 @@ class TimersState : public HandleState<TimersHandle> {
   template <class Answer, class Begin>
   caf::result<Answer> on_rule(const std::string& name, Begin begin) {
     return accept<Answer>([&](auto& jobs) { return begin(jobs.rule(name)); });
+  }
+
+  /// For a read that may wait for the database, and so must not hold up later requests.
+  template <class Answer>
+  async::Task<Answer> start_in_turn(async::Task<Answer> task) {
+    const auto nothing = []() -> async::Task<Done> { co_return Done{}; };
+    const auto after = [](async::Task<Done> turn, async::Task<Answer> own) -> async::Task<Answer> {
+      co_await std::move(turn);
+      co_return co_await std::move(own);
+    };
+    return after(requests_.run(nothing()), std::move(task));
   }
 
   caf::result<Done> set_paused(const std::string& name, bool paused) {

@@ -16,10 +16,19 @@ bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;
 }
 
+template <class Inspector, class Message>
+bool save_or_load(Inspector& inspector, Message& message) {
+#if CAF_VERSION_MAJOR >= 1
+  return inspector.apply(message);
+#else
+  return !inspector(message);
+#endif
+}
+
 struct Operated : Host {
   /// A handler that answers the first attempt at each event with `error`, and accepts the others.
   Handler answering(const caf::error& error) {
-    const auto behave = [](Inbox* events, const caf::error& first) {
+    const auto behave = [](Handler::pointer, Inbox* events, const caf::error& first) {
       return Handler::behavior_type{[=](const Event& event) -> caf::result<void> {
         events->add(event);
         return event.attempt == 1 ? caf::result<void>{first} : caf::result<void>{caf::unit};
@@ -116,6 +125,7 @@ BOOST_AUTO_TEST_CASE(a_timer_has_its_calendar_and_a_preview) {
 
   const auto preview = ask<TimerPreview>(engine.timers(), PreviewTimer{"trial", given.id});
   BOOST_TEST(preview.mail.value().subject == "Hi Team");
+  BOOST_TEST(preview.event.years.value() > 30);
   BOOST_TEST(preview.warnings.at(0) == "{{data.more}} is empty");
   BOOST_TEST((preview.event.due == timer.due && preview.next.at(0).time == timer.due));
 }
@@ -169,9 +179,14 @@ BOOST_AUTO_TEST_CASE(actors_have_names_and_messages_can_be_printed_saved_and_loa
   SetTimers loaded;
   caf::binary_serializer::container_type bytes;
   caf::binary_serializer saver{system, bytes};
-  inspect(saver, saved);
+  TimerPreview preview{.event{.id = "inner"}};
+  BOOST_TEST(save_or_load(saver, saved));
+  BOOST_TEST(save_or_load(saver, preview));
   caf::binary_deserializer loader{system, bytes};
-  inspect(loader, loaded);
+  preview = {};
+  BOOST_TEST(save_or_load(loader, loaded));
+  BOOST_TEST(save_or_load(loader, preview));
+  BOOST_TEST(preview.event.id == "inner");
   const auto& timer = loaded.timers.at(0);
   BOOST_TEST(
       (timer.id == "seven" && timer.in == 90s && timer.date == saved.timers[0].date && !timer.at));

@@ -108,6 +108,16 @@ BOOST_AUTO_TEST_CASE(a_refusal_names_the_scope_and_changes_nothing) {
   BOOST_CHECK_EQUAL(engine.status().at("allow"), Json::array({"admin"}));
 }
 
+BOOST_AUTO_TEST_CASE(a_move_shows_the_data_only_to_a_token_that_may_read) {
+  start();
+  put_timer("trial", "7", {{"in", "1h"}, {"data", "private"}});
+  const auto move = [&](const std::string& token) {
+    return body_of(send(token, "PUT", "/v1/timers/trial/7?keep_data=true", R"({"in":"2h"})"));
+  };
+  BOOST_TEST(move("for-timers").at("data").is_null());
+  BOOST_TEST(move("for-admin").at("data") == "private");
+}
+
 BOOST_AUTO_TEST_CASE(on_a_public_counter_a_token_without_the_scope_counts_as_none) {
   config["counters"]["likes"]["public"] = true;
   start();

@@ -327,6 +327,10 @@ BOOST_FIXTURE_TEST_CASE(keep_data_moves_a_timer_and_its_key_stays_a_hash, Deploy
   BOOST_TEST(move("session/8", R"({"in":"1h"})") == 404);
   BOOST_TEST(move("session/7", R"({"in":"1h","data":1})") == 400);
   BOOST_TEST(move("uncopied/7", R"({"in":"1h"})") == 409);
+  redis.call({"SET", "session:large", std::string(300'000, 'x'), "EX", "3600"});
+  wait_for_figure("session", "timers", 2);
+  BOOST_TEST(move("session/large", R"({"in":"1h"})") == 409);
+  BOOST_TEST(redis.call({"STRLEN", "session:large"}).integer == 300'000);
   BOOST_TEST(redis.call({"HGET", "uncopied:7", "user"}).text == "42");
 }
 

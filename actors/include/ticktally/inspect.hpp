@@ -22,7 +22,7 @@
 #include <caf/meta/load_callback.hpp>
 #include <caf/meta/type_name.hpp>
 
-#define TICKTALLY_PUBLIC_MESSAGE(block, type) TICKTALLY_MESSAGE(block, type)
+#define TICKTALLY_PUBLIC_MESSAGE(block, type)
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and names.
