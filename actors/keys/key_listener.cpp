@@ -48,12 +48,16 @@ class ListenerState : public ActorState<KeyListener> {
   async::Task<> scan() {
     std::uint64_t requests = 0;
     bool wanted = false;
-    for (const auto& watch : shared_.feed.watches()) {
+    const auto watches = shared_.feed.watches();
+    for (const auto& watch : watches) {
       const auto scans = watch.inbox->scans();
       requests += scans.wanted;
       wanted |= scans.wanted > scans.done;
     }
-    const bool settled = std::exchange(scan_requests_, requests) == requests;
+    // On a busy machine, the requests of many rules come with pauses between them.
+    constexpr std::size_t rules_per_quiet_beat = 5;
+    quiet_beats_ = std::exchange(scan_requests_, requests) == requests ? quiet_beats_ + 1 : 0;
+    const bool settled = quiet_beats_ > watches.size() / rules_per_quiet_beat;
     const auto heard = shared_.feed.heard();
     scan_put_off_ = wanted ? scan_put_off_ + 1 : 0;
     if (!wanted || heard.masters.empty() || (!settled && scan_put_off_ < 40)) {
@@ -155,6 +159,7 @@ class ListenerState : public ActorState<KeyListener> {
   redis::KeyScan scan_;
   std::uint64_t scan_requests_ = 0;
   int scan_put_off_ = 0;
+  std::size_t quiet_beats_ = 0;
 
   async::Semaphore inspecting_{1};
   bool inspected_ = false;
