@@ -138,7 +138,17 @@ class SupervisorActor : public Handle::base {
     if (child.start_error) {
       tell_down(*child.start_error);
     } else if (child.actor) {
-      child.actor->attach_functor(tell_down);
+      // CAF 1.x calls a functor before the actor's `on_exit`, and destroys it after. The child's
+      // state must be gone by the time that its end is known, so the destruction tells of the end.
+      const auto tell_at_last = [tell_down](std::optional<caf::error>* ended) {
+        const std::unique_ptr<std::optional<caf::error>> reason{ended};
+        if (*reason) {
+          tell_down(**reason);
+        }
+      };
+      const std::shared_ptr<std::optional<caf::error>> reason{
+          std::make_unique<std::optional<caf::error>>().release(), tell_at_last};
+      child.actor->attach_functor([reason](const caf::error& why) { *reason = why; });
     }
   }
 
