@@ -210,6 +210,22 @@ async::Future<Remedied> Database::drop_some(const std::string& counter, LetterQu
       });
 }
 
+async::Future<Remedied> Database::retry_listed(const std::string& counter,
+                                               std::set<std::string> letters) {
+  return pool_->run<Remedied>(counter, [letters = std::move(letters)](
+                                           auto& connection, auto& counter_name, auto& settings) {
+    return retry_listed_letters(connection, counter_name, settings, letters);
+  });
+}
+
+async::Future<Remedied> Database::drop_listed(const std::string& counter,
+                                              std::set<std::string> letters) {
+  return pool_->run<Remedied>(
+      counter, [letters = std::move(letters)](auto& connection, auto& counter_name, auto&) {
+        return drop_listed_letters(connection, counter_name, letters);
+      });
+}
+
 async::Future<std::vector<Firing>> Database::firings(const std::string& counter, Firing after,
                                                      std::size_t most) {
   return pool_->run<std::vector<Firing>>(

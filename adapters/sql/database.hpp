@@ -121,7 +121,7 @@ struct LetterQuery {
 /// What has become of some letters that were to be retried or dropped.
 struct Remedied {
   std::size_t done = 0;
-  /// Outside the totals.
+  /// Outside the totals; or, of letters that were listed, gone.
   std::size_t passed_over = 0;
   /// They still cannot be counted. `reason` is that of the last.
   std::size_t parked = 0;
@@ -182,6 +182,11 @@ class Database {
   /// These two take the letters that the query finds, in one transaction.
   async::Future<Remedied> retry_some(const std::string& counter, LetterQuery query);
   async::Future<Remedied> drop_some(const std::string& counter, LetterQuery query);
+
+  /// These two take the letters with these names, even those outside the totals, in one
+  /// transaction.
+  async::Future<Remedied> retry_listed(const std::string& counter, std::set<std::string> letters);
+  async::Future<Remedied> drop_listed(const std::string& counter, std::set<std::string> letters);
 
   /// The oldest firings in the outbox that come after `after`, by time and name.
   async::Future<std::vector<Firing>> firings(const std::string& counter, Firing after,

@@ -1,6 +1,7 @@
 #include "adapters/sql/letters.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include <fmt/core.h>
 
@@ -60,6 +61,29 @@ Remedied retry_these(Connection& connection, const CounterName& name, const Coun
       [&] { create_tables(connection, counter); });
 }
 
+/// Where the table cannot be used, the letters count as parked.
+Remedied retry_or_leave(Connection& connection, const CounterName& name, const Counter& counter,
+                        const std::vector<Parked>& letters) {
+  try {
+    return retry_these(connection, name, counter, letters);
+  } catch (const Refusal& unusable_table) {
+    return {.parked = letters.size(), .reason = unusable_table.what()};
+  }
+}
+
+std::vector<Parked> find_listed(Connection& connection, const CounterName& name,
+                                const std::set<std::string>& listed) {
+  create_own_tables(connection);
+  LetterRows rows{connection, name};
+  std::vector<Parked> letters;
+  for (const auto& letter : listed) {
+    std::ranges::move(rows.find_letter(letter, only_dead), std::back_inserter(letters));
+  }
+  // Of two values for one `last` column, the later must win.
+  std::ranges::stable_sort(letters, {}, &Parked::created);
+  return letters;
+}
+
 std::size_t drop_these(Connection& connection, const CounterName& name,
                        std::vector<Parked> letters) {
   const Transaction transaction{connection};
@@ -116,9 +140,8 @@ LetterTotals count_letters(Connection& connection, const CounterName& name) {
 
 bool retry_letter(Connection& connection, const CounterName& name, const Counter& counter,
                   const std::string& letter) {
-  create_own_tables(connection);
-  const auto remedied = retry_these(connection, name, counter,
-                                    LetterRows{connection, name}.find_letter(letter, only_dead));
+  const auto remedied =
+      retry_these(connection, name, counter, find_listed(connection, name, {letter}));
   if (remedied.parked > 0) {
     throw Error{Fault::conflict, remedied.reason};
   }
@@ -126,9 +149,7 @@ bool retry_letter(Connection& connection, const CounterName& name, const Counter
 }
 
 bool drop_letter(Connection& connection, const CounterName& name, const std::string& letter) {
-  create_own_tables(connection);
-  return drop_these(connection, name, LetterRows{connection, name}.find_letter(letter, only_dead)) >
-         0;
+  return drop_listed_letters(connection, name, {letter}).done > 0;
 }
 
 Remedied retry_letters(Connection& connection, const CounterName& name, const Counter& counter,
@@ -137,12 +158,7 @@ Remedied retry_letters(Connection& connection, const CounterName& name, const Co
   auto next = query_after(letters, query);
   // Such a letter may have been counted before, which only a person can tell.
   const auto passed_over = std::erase_if(letters, std::mem_fn(&Parked::outside_totals));
-  Remedied remedied;
-  try {
-    remedied = retry_these(connection, name, counter, letters);
-  } catch (const Refusal& unusable_table) {
-    remedied = {.parked = letters.size(), .reason = unusable_table.what()};
-  }
+  auto remedied = retry_or_leave(connection, name, counter, letters);
   remedied.passed_over = passed_over;
   remedied.next = std::move(next);
   return remedied;
@@ -151,6 +167,19 @@ Remedied retry_letters(Connection& connection, const CounterName& name, const Co
 Remedied drop_letters(Connection& connection, const CounterName& name, const LetterQuery& query) {
   const auto letters = list_letters(connection, name, query);
   return {.done = drop_these(connection, name, letters), .next = query_after(letters, query)};
+}
+
+Remedied retry_listed_letters(Connection& connection, const CounterName& name,
+                              const Counter& counter, const std::set<std::string>& listed) {
+  auto remedied = retry_or_leave(connection, name, counter, find_listed(connection, name, listed));
+  remedied.passed_over = listed.size() - remedied.done - remedied.parked;
+  return remedied;
+}
+
+Remedied drop_listed_letters(Connection& connection, const CounterName& name,
+                             const std::set<std::string>& listed) {
+  const auto dropped = drop_these(connection, name, find_listed(connection, name, listed));
+  return {.done = dropped, .passed_over = listed.size() - dropped};
 }
 
 }  // namespace ticktally::sql

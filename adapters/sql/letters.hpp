@@ -1,13 +1,14 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "adapters/sql/database.hpp"
 #include "adapters/sql/tables.hpp"
 
-/// What an operator does with a counter's dead letters. `Database::letters`, `letter_totals`,
-/// `retry`, `drop`, `retry_some` and `drop_some` document these functions.
+/// What an operator does with a counter's dead letters. The members of `Database` that call
+/// these functions document them.
 namespace ticktally::sql {
 
 std::vector<Parked> list_letters(Connection& connection, const CounterName& name,
@@ -24,5 +25,11 @@ Remedied retry_letters(Connection& connection, const CounterName& name, const Co
                        const LetterQuery& query);
 
 Remedied drop_letters(Connection& connection, const CounterName& name, const LetterQuery& query);
+
+Remedied retry_listed_letters(Connection& connection, const CounterName& name,
+                              const Counter& counter, const std::set<std::string>& listed);
+
+Remedied drop_listed_letters(Connection& connection, const CounterName& name,
+                             const std::set<std::string>& listed);
 
 }  // namespace ticktally::sql

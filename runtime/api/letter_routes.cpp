@@ -76,9 +76,9 @@ async::Task<http::Response> settle_letters(const Call& call) {
     throw Error{Fault::invalid, "expected either a name or a list of letters"};
   }
   auto work = name.empty() && !body.empty()
-                  ? calls::remedy_some_letters(call.jobs, letters_in(parse_json(body)), remedy)
-                  : calls::remedy_letters(call.jobs, name, remedy);
-  const auto counts = co_await std::move(work);
+                  ? calls::work_on_listed(call.jobs, letters_in(parse_json(body)), remedy)
+                  : calls::work_on_all(call.jobs, name, remedy);
+  const auto counts = co_await calls::carry_out(std::move(work));
   if (remedy == Remedy::drop) {
     co_return json_response({{"dropped", counts.done}});
   }

@@ -100,16 +100,14 @@ actors::RuleContext& rule_of(const Call& call) {
 async::Task<http::Response> put_timer(const Call& call) {
   auto& rule = rule_of(call);
   const auto& body = call.request.body;
-  auto set = timer_request(parse_exact_json(body.empty() ? "{}" : std::string_view{body}),
-                           call.arguments[1], rule.schedule());
+  const auto set = timer_request(parse_exact_json(body.empty() ? "{}" : std::string_view{body}),
+                                 call.arguments[1], rule.schedule());
   if (switch_in(call.query, "keep_data")) {
-    co_await calls::take_stored_data(rule, set);
-    const auto due = co_await actors::set_timer(rule, set);
+    auto moved = co_await calls::move_timer(rule, set);
     if (!allows(*call.caller, TokenScope::read)) {
-      set.value = {};
+      moved.value = {};
     }
-    co_return json_text_response(
-        stored_timer_json(rule.name, set.id, calls::timer_as_set(set, due)));
+    co_return json_text_response(stored_timer_json(rule.name, set.id, std::move(moved)));
   }
   const auto due = co_await call.backend.set_timer(rule, set);
   co_return json_text_response(timer_json(rule.name, set.id, calls::timer_as_set(set, due)));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,11 +22,22 @@ async::Task<LetterPage> list_letters(const Jobs& jobs, std::string name, std::st
 /// False if there is no such letter.
 async::Task<bool> remedy_letter(const Jobs& jobs, std::string letter, Remedy remedy);
 
-/// A letter that is gone is passed over.
-async::Task<LetterCounts> remedy_some_letters(const Jobs& jobs, std::vector<std::string> letters,
-                                              Remedy remedy);
+/// The work on several letters, which has not begun. Its parts are apart so that a caller can keep
+/// a database that hangs from holding up its work on Redis.
+struct LetterWork {
+  /// On the letters of rules.
+  async::Task<LetterCounts> in_redis;
+  /// On the letters of counters, if there are any.
+  std::optional<async::Task<LetterCounts>> in_sql;
+};
 
-/// Retries or drops the dead letters that the rule and the counter of this name have now.
-async::Task<LetterCounts> remedy_letters(const Jobs& jobs, std::string name, Remedy remedy);
+/// For the letters with these names. One that is gone is passed over.
+LetterWork work_on_listed(const Jobs& jobs, const std::vector<std::string>& letters, Remedy remedy);
+
+/// For the letters that the rule and the counter of this name have when the work begins.
+LetterWork work_on_all(const Jobs& jobs, const std::string& name, Remedy remedy);
+
+/// Ends only once both parts have, also if one fails.
+async::Task<LetterCounts> carry_out(LetterWork work);
 
 }  // namespace ticktally::calls

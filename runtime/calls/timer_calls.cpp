@@ -39,6 +39,32 @@ async::Task<std::vector<redis::ListPosition>> find_positions(actors::RuleContext
   co_return positions;
 }
 
+async::Task<Value> present_value(actors::RuleContext& rule, std::string id) {
+  if (rule.keys && !rule.settings()->rule.keep_value) {
+    throw Error{Fault::conflict,
+                "the rule keeps no copy of its keys' values: give the key a new TTL instead"};
+  }
+  auto stored = co_await find_timer(rule, id);
+  if (!rule.keys) {
+    co_return std::move(stored.value);
+  }
+  // The index's copy of the key's value may be old or missing.
+  const std::vector ids{id};
+  auto readings = co_await rule.keys->read(ids, true);
+  auto& key = readings.keys.at(0);
+  if (!key) {
+    throw Error{Fault::unavailable, "the timer's key cannot be read"};
+  }
+  if (key->oversized || (key->exists && !key->expires)) {
+    throw Error{Fault::conflict,
+                "the key's value cannot be copied: give the key a new TTL instead"};
+  }
+  if (key->exists) {
+    stored.value = std::move(key->value);
+  }
+  co_return std::move(stored.value);
+}
+
 }  // namespace
 
 void require_occurrence(const TimerRequest& request, const Schedule& schedule) {
@@ -77,34 +103,15 @@ async::Task<Timer> find_timer(actors::RuleContext& rule, std::string id) {
   co_return *timer;
 }
 
-async::Task<> take_stored_data(actors::RuleContext& rule, TimerRequest& request) {
+async::Task<Timer> move_timer(actors::RuleContext& rule, TimerRequest request) {
   if (request.value.kind != Value::Kind::none) {
     throw Error{Fault::invalid, "data: it cannot go with keep_data"};
   }
-  if (rule.keys && !rule.settings()->rule.keep_value) {
-    throw Error{Fault::conflict,
-                "the rule keeps no copy of its keys' values: give the key a new TTL instead"};
-  }
-  auto stored = co_await find_timer(rule, request.id);
-  request.value = std::move(stored.value);
+  auto value = co_await present_value(rule, request.id);
+  request.value = std::move(value);
   request.keep_data = true;
-  if (!rule.keys) {
-    co_return;
-  }
-  // The key is written anew, and the index's copy of its value may be old or missing.
-  const std::vector ids{request.id};
-  auto readings = co_await rule.keys->read(ids, true);
-  auto& key = readings.keys.at(0);
-  if (!key) {
-    throw Error{Fault::unavailable, "the timer's key cannot be read"};
-  }
-  if (key->oversized || (key->exists && !key->expires)) {
-    throw Error{Fault::conflict,
-                "the key's value cannot be copied: give the key a new TTL instead"};
-  }
-  if (key->exists) {
-    request.value = std::move(key->value);
-  }
+  const auto due = co_await actors::set_timer(rule, request);
+  co_return timer_as_set(request, due);
 }
 
 async::Task<CancelCounts> cancel_timer(actors::RuleContext& rule, std::string id, bool keep_due) {

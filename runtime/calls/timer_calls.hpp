@@ -33,8 +33,8 @@ Timer timer_as_set(const TimerRequest& request, std::optional<Time> due);
 
 async::Task<Timer> find_timer(actors::RuleContext& rule, std::string id);
 
-/// For a request that only moves a timer: gives it the present value, with its Redis type.
-async::Task<> take_stored_data(actors::RuleContext& rule, TimerRequest& request);
+/// Gives a timer that exists the request's times. Its value stays, with its Redis type.
+async::Task<Timer> move_timer(actors::RuleContext& rule, TimerRequest request);
 
 /// Fails if the id has nothing to cancel.
 async::Task<CancelCounts> cancel_timer(actors::RuleContext& rule, std::string id, bool keep_due);

@@ -16,7 +16,7 @@ import { count, countOf } from "./format.js";
  * @property {string[]} names Of these, the letters that were not read belong to it too.
  */
 
-/** The engine takes 1,000, but one by one, and a slow database must not outlast the request. */
+/** The engine takes 1,000, but a distant server must not outlast the request. */
 const mostInRequest = 200;
 
 /** @param {Letter} letter */

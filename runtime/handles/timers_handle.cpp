@@ -62,10 +62,9 @@ async::Task<PendingTimer> find(RuleContext& rule, std::string id) {
   co_return pending(rule, id, timer);
 }
 
-async::Task<PendingTimer> move_timer(RuleContext& rule, TimerRequest request) {
-  co_await calls::take_stored_data(rule, request);
-  const auto due = co_await actors::set_timer(rule, request);
-  co_return pending(rule, request.id, calls::timer_as_set(request, due));
+async::Task<PendingTimer> moved(RuleContext& rule, TimerRequest request) {
+  const auto timer = co_await calls::move_timer(rule, request);
+  co_return pending(rule, request.id, timer);
 }
 
 async::Task<TimerPage> list(RuleContext& rule, calls::TimerFilter filter, calls::Paging paging) {
@@ -111,7 +110,7 @@ class TimersState : public HandleState<TimersHandle> {
           return on_rule<PendingTimer>(one.rule, [&](auto& rule) {
             auto request = request_of(one.timer, rule);
             if (one.keep_data) {
-              return requests_.run(move_timer(rule, std::move(request)));
+              return requests_.run(moved(rule, std::move(request)));
             }
             auto dues = requests_.set(rule, {request});
             return as_set(rule, std::move(request), std::move(dues));
@@ -179,8 +178,11 @@ class TimersState : public HandleState<TimersHandle> {
         },
         [this](const ListLetters& page) {
           return accept<LetterPage>([&](auto& jobs) {
-            return start_in_turn(calls::list_letters(jobs, page.name, page.id,
-                                                     calls::paging_of(page.limit, page.cursor)));
+            auto listing = calls::list_letters(jobs, page.name, page.id,
+                                               calls::paging_of(page.limit, page.cursor));
+            const bool reads_sql =
+                page.name.empty() ? !jobs.counters.empty() : jobs.counters.contains(page.name);
+            return reads_sql ? run_on_sql(std::move(listing)) : requests_.run(std::move(listing));
           });
         },
         [this](const RetrySomeLetters& some) { return remedy(some.letters, calls::Remedy::retry); },
@@ -211,6 +213,12 @@ class TimersState : public HandleState<TimersHandle> {
     return after(requests_.run(nothing()), std::move(task));
   }
 
+  /// Likewise, for work on the letters of counters, which also keeps its own order.
+  template <class Answer>
+  async::Task<Answer> run_on_sql(async::Task<Answer> task) {
+    return sql_requests_.run(start_in_turn(std::move(task)));
+  }
+
   caf::result<Done> set_paused(const std::string& name, bool paused) {
     return on_rule<Done>(
         name, [&](auto& rule) { return requests_.run(done(calls::set_paused(rule, paused))); });
@@ -218,12 +226,20 @@ class TimersState : public HandleState<TimersHandle> {
 
   caf::result<LetterCounts> remedy(const std::string& name, calls::Remedy how) {
     return accept<LetterCounts>(
-        [&](auto& jobs) { return requests_.run(calls::remedy_letters(jobs, name, how)); });
+        [&](auto& jobs) { return in_turn(calls::work_on_all(jobs, name, how)); });
   }
 
   caf::result<LetterCounts> remedy(const std::vector<std::string>& letters, calls::Remedy how) {
     return accept<LetterCounts>(
-        [&](auto& jobs) { return requests_.run(calls::remedy_some_letters(jobs, letters, how)); });
+        [&](auto& jobs) { return in_turn(calls::work_on_listed(jobs, letters, how)); });
+  }
+
+  async::Task<LetterCounts> in_turn(calls::LetterWork work) {
+    calls::LetterWork queued{requests_.run(std::move(work.in_redis))};
+    if (work.in_sql) {
+      queued.in_sql.emplace(run_on_sql(std::move(*work.in_sql)));
+    }
+    return calls::carry_out(std::move(queued));
   }
 
   static async::Task<PendingTimer> as_set(RuleContext& rule, TimerRequest request,
@@ -233,6 +249,7 @@ class TimersState : public HandleState<TimersHandle> {
   }
 
   RequestQueue requests_{scope()};
+  RequestQueue sql_requests_{scope()};
 };
 
 }  // namespace

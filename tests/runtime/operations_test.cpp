@@ -4,6 +4,7 @@
 #include <caf/binary_deserializer.hpp>
 #include <caf/binary_serializer.hpp>
 #include <future>
+#include <map>
 
 #include "tests/runtime/host.hpp"
 
@@ -86,6 +87,46 @@ BOOST_AUTO_TEST_CASE(a_counters_letter_has_its_amount_and_stays_parked_while_it_
   BOOST_TEST(counts.parked == 1U);
   BOOST_TEST(!counts.reason.empty());
   BOOST_TEST(ask<EngineStatus>(engine.handle(), GetStatus{}).counters.at(0).dead.value() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(listed_letters_of_a_counter_are_settled_together_and_hold_up_no_timer) {
+  SqlServer database{Dialect::postgres};
+  add_likes(database);
+  config.counters["likes"].missing_rows = MissingRows::park;
+  config.counters["likes"].flush_every = 100ms;
+  const Engine engine{system, config, {{"expiry", handler(inbox)}}};
+  for (const auto* id : {"a", "b", "c", "d"}) {
+    ask<Done>(engine.counters(), AddStep{"likes", id, 3});
+  }
+  std::map<std::string, std::string> letter_of;
+  for (const auto& letter : wait_for_letters(engine, 4)) {
+    letter_of[letter.id.value()] = letter.letter;
+  }
+  database.query("INSERT INTO likes (id, total) VALUES ('a', 0), ('b', 0), ('d', 0)");
+
+  auto holder = database.connect();
+  holder.query("BEGIN; LOCK TABLE ticktally_dead");
+  const RetrySomeLetters retry{{letter_of["a"], letter_of["b"], letter_of["c"], "c.likes.gone"}};
+  caf::scoped_actor sender{system};
+  auto retrying = compat::request(*sender, engine.timers(), patience, retry);
+  // Had the timer waited for the retry, the retry would have failed for the lock by now.
+  set_due(engine, "1");
+  holder.query("COMMIT");
+  std::move(retrying).receive(
+      [](const LetterCounts& counts) {
+        BOOST_TEST(counts.done == 2U);
+        BOOST_TEST(counts.parked == 1U);
+        BOOST_TEST(counts.passed_over == 1U);
+      },
+      [](const caf::error& error) { BOOST_ERROR(from_caf_error(error).what()); });
+  BOOST_TEST(database.value("SELECT sum(total) || ' in ' || count(DISTINCT xmin::text) FROM likes "
+                            "WHERE total > 0") == "6 in 1");
+
+  const auto dropped =
+      ask<LetterCounts>(engine.timers(), DropSomeLetters{{letter_of["a"], letter_of["c"]}});
+  BOOST_TEST(dropped.done == 1U);
+  BOOST_TEST(dropped.passed_over == 1U);
+  BOOST_TEST(wait_for_letters(engine, 1).front().id.value() == "d");
 }
 
 BOOST_AUTO_TEST_CASE(again_in_ten_minutes_puts_off_that_event_and_no_other) {

@@ -190,7 +190,8 @@ struct PreviewTimer {
   std::string action;
 };
 
-/// Does one sender's requests in the order in which they were sent.
+/// Does one sender's requests in the order in which they were sent. A request that waits for the
+/// database holds up no later request that needs only Redis.
 using TimersHandle = caf::typed_actor<
     compat::Asks<SetTimer, PendingTimer>, compat::Asks<SetTimers, Done>,
     compat::Asks<GetTimer, PendingTimer>, compat::Asks<CancelTimer, Done>,
