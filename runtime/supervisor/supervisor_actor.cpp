@@ -46,6 +46,30 @@ struct Child {
   bool hurried = false;
 };
 
+/// Tells a supervisor of a child's end, when it is destroyed. CAF 1.x calls an attached functor
+/// before the actor's `on_exit`, and destroys it after; and the child's state must be gone by the
+/// time that its end is known.
+class DownNotice {
+ public:
+  DownNotice(caf::actor_addr supervisor, const Node* child)
+      : supervisor_(std::move(supervisor)), child_(child) {}
+  DownNotice(const DownNotice&) = delete;
+  DownNotice& operator=(const DownNotice&) = delete;
+
+  ~DownNotice() {
+    if (const auto supervisor = caf::actor_cast<Handle>(supervisor_); supervisor && reason_) {
+      compat::tell(supervisor, ChildDown{child_, *reason_});
+    }
+  }
+
+  void set_reason(const caf::error& reason) { reason_ = reason; }
+
+ private:
+  caf::actor_addr supervisor_;
+  const Node* child_;
+  std::optional<caf::error> reason_;
+};
+
 void set_state(Node& node, State state) {
   const std::scoped_lock lock{node.mutex};
   node.state = state;
@@ -130,25 +154,11 @@ class SupervisorActor : public Handle::base {
 
  private:
   void watch(const Child& child) {
-    const auto tell_down = [address = address(), node = child.node.get()](const caf::error& why) {
-      if (const auto self = caf::actor_cast<Handle>(address)) {
-        compat::tell(self, ChildDown{node, why});
-      }
-    };
+    const auto notice = std::make_shared<DownNotice>(address(), child.node.get());
     if (child.start_error) {
-      tell_down(*child.start_error);
+      notice->set_reason(*child.start_error);
     } else if (child.actor) {
-      // CAF 1.x calls a functor before the actor's `on_exit`, and destroys it after. The child's
-      // state must be gone by the time that its end is known, so the destruction tells of the end.
-      const auto tell_at_last = [tell_down](std::optional<caf::error>* ended) {
-        const std::unique_ptr<std::optional<caf::error>> reason{ended};
-        if (*reason) {
-          tell_down(**reason);
-        }
-      };
-      const std::shared_ptr<std::optional<caf::error>> reason{
-          std::make_unique<std::optional<caf::error>>().release(), tell_at_last};
-      child.actor->attach_functor([reason](const caf::error& why) { *reason = why; });
+      child.actor->attach_functor([notice](const caf::error& why) { notice->set_reason(why); });
     }
   }
 
