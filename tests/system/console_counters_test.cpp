@@ -73,6 +73,30 @@ BOOST_AUTO_TEST_CASE(the_top_ids_lead_to_a_rows_columns_and_days) {
   see_all(".row " + keyed("views") + " strong", "1,000");
 }
 
+BOOST_AUTO_TEST_CASE(hours_and_months_step_over_the_end_of_a_year) {
+  use_database(Dialect::sqlite);
+  database->query(
+      R"(CREATE TABLE uses (id integer, period text, n bigint, PRIMARY KEY (id, period));
+    INSERT INTO uses VALUES (7, '2028-01-01T00', 1), (7, '2027-12-31T23', 2), (7, '2028-01', 3),
+      (7, '2027-12', 4))");
+  for (const auto* unit : {"hour", "month"}) {
+    config["counters"][unit] = {{"hash", unit},
+                                {"field", "{id}:{bucket}"},
+                                {"bucket", unit},
+                                {"table", "uses"},
+                                {"key", {{"id", "{id}"}, {"period", "{bucket}"}}},
+                                {"count_column", "n"}};
+  }
+  start();
+  const std::string newest = ".buckets tbody tr:nth-child(-n+3) td";
+  visit("counters?name=hour&id=7&bucket=2028-01-01T00");
+  see_all(newest, "2028-01-01T00|1|2027-12-31T23|2|2027-12-31T22|–");
+  visit("counters?name=month&id=7&bucket=2028-01");
+  see_all(newest, "2028-01|3|2027-12|4|2027-11|–");
+  click(keyed("Earlier"));
+  see_all(".row td strong", "4");
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ticktally::test

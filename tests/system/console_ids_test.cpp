@@ -166,6 +166,20 @@ BOOST_AUTO_TEST_CASE(a_move_leaves_a_watched_hash_as_it_is) {
   BOOST_TEST(redis.call({"HGET", cart_key("7"), "items"}).text == "3");
 }
 
+BOOST_AUTO_TEST_CASE(a_move_that_would_lose_the_keys_value_is_refused_in_the_form) {
+  add_carts();
+  config["timers"]["cart"]["keep_value"] = false;
+  start();
+  redis.call({"SET", cart_key("7"), "three items", "EX", "3600"});
+  const auto expiry = expiry_of(cart_key("7"));
+  visit("timers?id=7");
+  press("Move 7");
+  confirm({{"when", "2090-02-01 09:00"}});
+  see("dialog[open] [role=alert]", "give the key a new TTL");
+  BOOST_TEST(expiry_of(cart_key("7")) == expiry);
+  BOOST_TEST(redis.call({"GET", cart_key("7")}).text == "three items");
+}
+
 BOOST_AUTO_TEST_CASE(cancel_asks_first_and_takes_only_the_timer_with_that_id) {
   const std::string tangled = "a/../b?c#d%2F e";
   start();

@@ -135,6 +135,28 @@ BOOST_AUTO_TEST_CASE(a_parked_amount_is_in_the_row_and_a_retry_says_which_were_s
   BOOST_TEST(like_letters().empty());
 }
 
+BOOST_AUTO_TEST_CASE(
+    a_letter_that_may_have_been_counted_is_retried_only_alone_and_after_a_warning) {
+  add_likes(1, Dialect::sqlite);
+  start();
+  like("8", 3);
+  wait_for("the like to be parked", [&] { return like_letters().size() == 1; });
+  database->query("UPDATE ticktally_dead SET outside_totals = true");
+  database->query("INSERT INTO v5_like_num (id) VALUES (8)");
+  visit("dead");
+  see("summary .badge", "may have been counted");
+  press("Retry all 1");
+  confirm();
+  see("#notice", "Retried 0 letters. Passed over: 1.");
+  BOOST_TEST(count_of("8").at("stored") == 0);
+
+  press("Retry 8");
+  see("dialog[open]", "rollback of Redis");
+  confirm();
+  see("summary .badge", "stored");
+  BOOST_TEST(count_of("8").at("stored") == 3);
+}
+
 BOOST_AUTO_TEST_CASE(past_the_bound_the_list_says_so_and_drop_all_still_takes_all) {
   add_likes(1, Dialect::sqlite);
   start();
