@@ -71,10 +71,8 @@ ActionQueue& RuleContext::queue_of(const std::string& action) {
   if (const auto found = queues_.find(action); found != queues_.end()) {
     return found->second;
   }
-  return queues_
-      .try_emplace(action, redis, redis::RuleKeys{name_space, stored_name, action}, action, lease,
-                   shards)
-      .first->second;
+  auto names = action.empty() ? layout : redis::RuleKeys{name_space, stored_name, action};
+  return queues_.try_emplace(action, redis, std::move(names), action, lease, shards).first->second;
 }
 
 std::vector<ActionQueue*> RuleContext::queues() {

@@ -95,8 +95,10 @@ RuleKeys::RuleKeys(std::string_view name_space, std::string_view rule, std::stri
       rule_(rule),
       owner_(fmt::format("{}rule:{}:owner", own_prefix(name_space), rule)) {
   using enum PartitionKey;
+  const auto names = std::make_shared<std::vector<std::vector<std::string>>>();
+  partitions_ = names;
   for (int partition = 0; partition < partitions; ++partition) {
-    auto& keys = partitions_.emplace_back();
+    auto& keys = names->emplace_back();
     for (const auto* name : partition_key_names) {
       keys.push_back(
           fmt::format("{}rule:{{{}:{}}}:{}", own_prefix(name_space), rule, partition, name));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -65,6 +66,7 @@ enum class PartitionKey {
   journal
 };
 
+/// Copies share the names, which take about 25 KB.
 class RuleKeys {
  public:
   /// A named action has its own queue and dead letters, with their own `meta`, and shares the other
@@ -72,7 +74,7 @@ class RuleKeys {
   RuleKeys(std::string_view name_space, std::string_view rule, std::string_view action = {});
 
   [[nodiscard]] const std::vector<std::string>& of(int partition) const {
-    return partitions_.at(static_cast<std::size_t>(partition));
+    return partitions_->at(static_cast<std::size_t>(partition));
   }
   [[nodiscard]] const std::string& of(int partition, PartitionKey key) const {
     return of(partition).at(static_cast<std::size_t>(key));
@@ -96,7 +98,7 @@ class RuleKeys {
  private:
   std::string name_space_;
   std::string rule_;
-  std::vector<std::vector<std::string>> partitions_;
+  std::shared_ptr<const std::vector<std::vector<std::string>>> partitions_;
   std::string owner_;
 };
 

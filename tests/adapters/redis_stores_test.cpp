@@ -50,6 +50,21 @@ struct Stores {
 
 BOOST_FIXTURE_TEST_SUITE(redis_stores_test, Stores)
 
+BOOST_AUTO_TEST_CASE(commands_that_miss_a_script_together_send_its_text_once_and_keep_their_order) {
+  const Script count{"return redis.call('INCR', KEYS[1])"};
+  const std::vector commands(100, Command{count, std::vector<std::string>{"count"}});
+  block_on(client.call(Command{"PING"}));
+  server.call({"CONFIG", "RESETSTAT"});
+  const auto replies = block_on(client.call_all(commands));
+  BOOST_TEST(replies.front().integer() == 1);
+  BOOST_TEST(replies.back().integer() == 100);
+  const auto stats = server.call({"INFO", "commandstats"}).text;
+  BOOST_TEST(stats.find("cmdstat_eval:calls=1,") != std::string::npos, stats);
+
+  server.call({"SCRIPT", "FLUSH"});
+  BOOST_TEST(block_on(client.call_all(commands)).back().integer() == 200);
+}
+
 BOOST_AUTO_TEST_CASE(a_commit_leaves_out_only_the_timers_that_changed_since_they_were_read) {
   auto both = toggle("a");
   both.changes.push_back(toggle("b").changes.at(0));

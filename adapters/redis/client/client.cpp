@@ -1,6 +1,7 @@
 #include "adapters/redis/client/client.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/async/scope.hpp"
 #include "core/async/signal.hpp"
@@ -74,6 +75,7 @@ struct Client::Attempt {
   Endpoint server;
   /// After an ASK redirect: the key is already on `server`, but its slot is still migrating.
   bool asking = false;
+  bool missed_script = false;
   /// Once the attempt has ended, it has one of these.
   std::optional<Reply> reply;
   std::optional<Error> failure;
@@ -134,7 +136,7 @@ bool Client::needs_greeting(const std::vector<Command>& commands) const {
 async::Task<> Client::greet() {
   const auto greeting = greeting_.load();
   const auto attempts = co_await exchange(only(*greeting), false);
-  const auto& [command, server, asking, reply, failure] = attempts.front();
+  const auto& [command, server, asking, missed_script, reply, failure] = attempts.front();
   if (failure || reply->failed()) {
     const auto reason = failure ? failure->what() : "Redis answered: " + std::string{reply->text()};
     lost(reason, failure ? server : Endpoint{});
@@ -262,8 +264,9 @@ async::Task<> Client::send_round(Attempts& attempts, bool impatient) {
     pipeline->attempts.push_back(&attempt);
   }
   std::vector<async::Future<Replies>> sent;
-  for (const auto& pipeline : pipelines) {
-    sent.push_back(pipeline.connection->send(pipeline.wire, pipeline.attempts.size()));
+  for (auto& pipeline : pipelines) {
+    const auto wire = std::exchange(pipeline.wire, {});
+    sent.push_back(pipeline.connection->send(wire, pipeline.attempts.size()));
   }
   const auto deadline = async::real_clock().now() + std::chrono::seconds{2};
   for (std::size_t i = 0; i < sent.size(); ++i) {
@@ -288,11 +291,28 @@ async::Task<> Client::send_round(Attempts& attempts, bool impatient) {
   }
 }
 
+// After a start or a failover, thousands of commands can miss one script at once. The first brings
+// its text to the server, and the others try the digest once more.
+bool Client::is_first_to_miss(const Attempt& attempt) {
+  constexpr std::chrono::seconds at_once{1};
+  const auto now = async::real_clock().now();
+  const std::scoped_lock lock{mutex_};
+  auto& [server, time] = spelt_out_[attempt.command.script()];
+  if (server == attempt.server && now - time < at_once) {
+    return false;
+  }
+  server = attempt.server;
+  time = now;
+  return true;
+}
+
 bool Client::must_repeat(Attempt& attempt) {
   const auto text = attempt.reply->text();
   const auto code = text.substr(0, text.find(' '));
   if (code == "NOSCRIPT") {
-    attempt.command.spell_out();
+    if (std::exchange(attempt.missed_script, true) || is_first_to_miss(attempt)) {
+      attempt.command.spell_out();
+    }
     return true;
   }
   if (code == "READONLY" || code == "MASTERDOWN" || code == "CLUSTERDOWN" || code == "LOADING") {

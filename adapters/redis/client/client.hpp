@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <ticktally/config.hpp>
@@ -11,6 +13,7 @@
 #include "adapters/redis/client/command.hpp"
 #include "adapters/redis/client/servers.hpp"
 #include "adapters/telemetry/outage.hpp"
+#include "core/async/clock.hpp"
 #include "core/async/task.hpp"
 
 namespace ticktally::redis {
@@ -75,6 +78,7 @@ class Client {
   async::Task<Attempts> exchange(std::vector<Command> commands, bool impatient);
   async::Task<> send_round(Attempts& attempts, bool impatient);
   bool must_repeat(Attempt& attempt);
+  bool is_first_to_miss(const Attempt& attempt);
   void note_health(const Attempts& attempts);
 
   const async::IoThread& io_;
@@ -89,6 +93,8 @@ class Client {
   std::optional<std::string> greeting_answer_;
   /// The masters of a cluster that have failed, and have not answered since.
   std::vector<Endpoint> failing_;
+  /// Where and when each script's text was last sent.
+  std::map<const Script*, std::pair<Endpoint, async::Instant>> spelt_out_;
   std::atomic<bool> has_outage_ = false;
 };
 

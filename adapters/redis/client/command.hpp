@@ -47,6 +47,8 @@ class Command {
   [[nodiscard]] const std::string& key() const { return key_; }
   [[nodiscard]] const std::optional<Endpoint>& master() const { return master_; }
 
+  /// Null unless the command runs one.
+  [[nodiscard]] const Script* script() const { return script_; }
   /// From now on, sends the script's text (EVAL) instead of its digest (EVALSHA).
   void spell_out() { spelt_out_ = true; }
   void write_to(std::string& wire) const;
