@@ -1,6 +1,7 @@
 #include <array>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include <fcntl.h>
@@ -69,8 +70,13 @@ struct PipedLog {
   std::optional<Log> log{EngineConfig{}};
 };
 
-std::ptrdiff_t thread_count() {
-  return std::distance(std::filesystem::directory_iterator{"/proc/self/task"}, {});
+using Threads = std::set<std::filesystem::path>;
+
+/// A thread that was joined can stay listed for a moment, so a bare count would not do.
+Threads threads_besides(const Threads& known) {
+  Threads threads(std::filesystem::directory_iterator{"/proc/self/task"}, {});
+  std::erase_if(threads, [&](const auto& thread) { return known.contains(thread); });
+  return threads;
 }
 
 }  // namespace
@@ -126,11 +132,11 @@ BOOST_FIXTURE_TEST_CASE(the_queue_is_bounded_in_bytes_too, PipedLog) {
 }
 
 BOOST_FIXTURE_TEST_CASE(the_thread_starts_on_demand_and_ends_though_the_pipe_is_full, PipedLog) {
-  const auto threads = thread_count();
+  const auto earlier = threads_besides({});
   flood(1000, 1000);
-  BOOST_TEST(thread_count() == threads + 1);
+  BOOST_TEST(threads_besides(earlier).size() == 1U);
   log.reset();
-  BOOST_TEST(test::eventually([&] { return thread_count() == threads; }));
+  BOOST_TEST(test::eventually([&] { return threads_besides(earlier).empty(); }));
   BOOST_TEST((fcntl(STDERR_FILENO, F_GETFL) & O_NONBLOCK) == 0);
 }
 
