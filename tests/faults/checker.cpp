@@ -53,8 +53,10 @@ class Checker {
 
   /// An occurrence is not owed if it is recorded as cancelled. One record ends a whole series.
   void missing(const TimerStory& timer, std::int64_t due) {
+    const bool moved = timeline_.key_moved(timer.rule + ":" + timer.id, timer.set.sent, due);
+    const auto latest = due + (moved ? longest_shift_ms : 0);
     if (const auto& dues = cancelled_[timer.id];
-        !dues.empty() && (*dues.begin() <= due || shifted(timer, due, *dues.begin()))) {
+        !dues.empty() && (*dues.begin() <= latest || shifted(timer, due, *dues.begin()))) {
       return;
     }
     violated(timer, "lost", fmt::format("never fired for {}", due));

@@ -143,13 +143,23 @@ class RecordChecker {
     const bool whole =
         covers(account.delivered, account.accepted) && covers(account.failed, account.refused);
     // A fault may lose an attempt's record, but then another attempt or a cancel ends it.
-    const bool ended =
-        !account.delivered.empty() || account.cancelled > 0 || maybe_lost_.contains(account.id);
+    const bool ended = !account.delivered.empty() || account.cancelled > 0 ||
+                       maybe_lost_.contains(account.id) || cancelled_after_rollback(account);
     if (!whole && !(excused && ended)) {
       violated("received, and not recorded", account);
       verdict_.waiting = true;
     }
     verdict_.checked["histories that lack a receipt"] += whole ? 0 : 1;
+  }
+
+  /// Redis may have lost the firing, and a cancel ended the timer before it came that far again.
+  bool cancelled_after_rollback(const Account& account) {
+    const auto ends_series = [&](const Record& record) {
+      return record.outcome == "cancelled" && record.due < account.due &&
+             record.time > account.last_heard_of;
+    };
+    return timeline_.fate(account.due, account.last_heard_of) != Fate::kept &&
+           std::ranges::any_of(by_id_[account.id], ends_series);
   }
 
   void check_lookup(const Lookup& lookup) {
