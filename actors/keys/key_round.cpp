@@ -200,6 +200,7 @@ async::Task<> KeyWorker::commit_round(Round& round) {
   bool repeated = false;
   const auto committed = co_await commit(round.commit, repeated);
   if (committed.fenced) {
+    term_->refused = true;
     throw Error{Fault::unavailable, "the rule has changed hands"};
   }
   std::vector<bool> stale(round.changed.size(), committed.full);

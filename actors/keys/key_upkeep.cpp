@@ -117,6 +117,7 @@ async::Task<> KeyWorker::spill() {
   while (!stored && may_retry()) {
     try {
       stored = co_await io_.spill(spill);
+      term.refused |= !stored;
     } catch (const Error& error) {
       io_.failed(error);
     }

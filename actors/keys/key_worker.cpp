@@ -54,7 +54,7 @@ async::Instant KeyWorker::start_jobs(async::Instant now) {
 /// Returns whether this engine owns the rule, and the partition is ready for work.
 bool KeyWorker::follow_term(async::Instant now) {
   const auto current = inbox_.term();
-  if (current.number != term_->ownership.number) {
+  if (current.number != term_->ownership.number || term_->refused) {
     if (jobs() > 0) {
       return false;
     }
@@ -93,11 +93,12 @@ async::Task<> KeyWorker::begin_term() {
 }
 
 bool KeyWorker::may_retry() const {
-  return PartitionWorker::may_retry() && inbox_.term().number == term_->ownership.number;
+  return PartitionWorker::may_retry() && !term_->refused &&
+         inbox_.term().number == term_->ownership.number;
 }
 
 void KeyWorker::require_term() const {
-  if (inbox_.term().number != term_->ownership.number) {
+  if (term_->refused || inbox_.term().number != term_->ownership.number) {
     throw Error{Fault::unavailable, "the rule has changed hands"};
   }
 }

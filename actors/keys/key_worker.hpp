@@ -62,6 +62,8 @@ class KeyWorker : public PartitionWorker {
   struct Term {
     KeyInbox::Term ownership;
     bool begun = false;
+    /// The partition is fenced for another epoch, so the term must begin again with its own fence.
+    bool refused = false;
     bool finished = false;
     async::Instant closing_since = never;
     /// The end of the inbox at that time.

@@ -56,7 +56,7 @@ redis::Snapshot SimPartition::read_due(std::size_t most, Duration ahead, std::si
 
 bool SimPartition::commit(const redis::Commit& commit, std::vector<std::size_t>& open,
                           redis::Committed& result) {
-  if (commit.epoch != 0 && commit.epoch < epoch_) {
+  if (commit.epoch != 0 && epoch_ != 0 && commit.epoch != epoch_) {
     sim_.trace("a commit is fenced");
     ++fenced_commits;
     result.fenced = true;
@@ -148,7 +148,7 @@ redis::Inheritance SimPartition::fence(std::int64_t epoch) {
 }
 
 bool SimPartition::spill(const redis::Spill& spill) {
-  if (spill.epoch < epoch_) {
+  if (epoch_ != 0 && spill.epoch != epoch_) {
     return false;
   }
   if (std::exchange(last_spill_, spill.token) != spill.token) {

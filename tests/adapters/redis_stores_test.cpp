@@ -108,6 +108,7 @@ BOOST_AUTO_TEST_CASE(one_engine_owns_a_rule_and_its_fence_shuts_out_the_one_befo
   EventStore events{client, keys};
   block_on(events.fence(0, answer.epoch));
   BOOST_TEST(commit(toggle("a", old_epoch)).fenced);
+  BOOST_TEST(commit(toggle("a", answer.epoch + 1)).fenced);  // Its fence has been lost.
   BOOST_TEST(!commit(toggle("a", answer.epoch)).fenced);
   BOOST_TEST(!block_on(first.ready()));
   block_on(second.claim({3s, answer.epoch, true}));

@@ -21,6 +21,26 @@ BOOST_AUTO_TEST_CASE(a_first_start_and_keys_that_fire_report_no_loss) {
   BOOST_CHECK_EQUAL(engine.status().at("findings"), Json::array());
 }
 
+BOOST_AUTO_TEST_CASE(an_owner_fences_again_when_a_rollback_has_left_another_epoch) {
+  start_watching();
+  // The owner's fence was lost; and then its own record was, after a later owner's fence.
+  for (const int shift : {-1, 1}) {
+    const auto epoch = std::stoll(redis.call({"HGET", "ticktally:rule:cart:owner", "epoch"}).text);
+    const auto other = std::to_string(epoch + shift);
+    for (int partition = 0; partition < 16; ++partition) {
+      redis.call({"HSET", "ticktally:rule:{cart:" + std::to_string(partition) + "}:meta", "epoch",
+                  other, "spill_epoch", other});
+    }
+    const auto ids = numbered(other + "-", 200);
+    set_carts(ids, now_ms() + lead_ms);
+    wait_until_fired(ids);
+    const auto owner = redis.call({"HGET", "ticktally:rule:cart:owner", "epoch"}).text;
+    BOOST_TEST(redis.call({"HGET", "ticktally:rule:{cart:0}:meta", "epoch"}).text == owner);
+    BOOST_TEST((std::stoll(owner) == epoch) == (shift < 0));
+  }
+  BOOST_TEST(redis.call({"XLEN", cart_stream}).integer == 400);
+}
+
 BOOST_AUTO_TEST_CASE(the_debug_log_says_why_a_key_fired_or_did_not_and_never_has_its_value) {
   config["engine"]["log_level"] = "debug";
   start_watching();

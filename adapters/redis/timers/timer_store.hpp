@@ -78,7 +78,7 @@ struct Commit {
 };
 
 struct Committed {
-  /// Another engine owns the rule now.
+  /// The partition is fenced for another epoch, as when another engine owns the rule now.
   bool fenced = false;
   /// Nothing was written, since Redis is at maxmemory and the queue is long.
   bool full = false;

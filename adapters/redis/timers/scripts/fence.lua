@@ -1,4 +1,4 @@
--- Makes a partition refuse commits from earlier epochs, and so from the rule's earlier owners.
+-- Makes a partition refuse commits from other epochs, and so from the rule's earlier owners.
 -- KEYS: a partition. ARGV: the new owner's epoch.
 -- Returns the highest epoch that the partition has seen, how many keys have spilled events, and the
 -- mark before which the journal has been trimmed.

@@ -1,9 +1,9 @@
 -- Adds to the stored events of some keys. Safe to repeat.
 -- KEYS: a partition. ARGV: the owner's epoch; a random text; packed ids; packed events for each;
 -- a journal record, which may be empty, and its score.
--- Returns 0 if another engine owns the rule now, else 1.
+-- Returns 0 if the partition is fenced for another epoch, else 1.
 local epoch, last = unpack(redis.call('HMGET', meta, 'epoch', 'spilled'))
-if tonumber(ARGV[1]) < (tonumber(epoch) or 0) then
+if epoch and epoch ~= ARGV[1] then
   return 0
 elseif last == ARGV[2] then
   return 1
