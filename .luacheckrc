@@ -28,5 +28,5 @@ files["adapters/redis/deliveries/history"] = {
 }
 files["adapters/redis/counters"] = {
   read_globals = { "live", "sealed", "batch", "once", "fingerprints", "forget_keys", "negated",
-    "move_keys" },
+    "move_keys", "require_master" },
 }

@@ -2,6 +2,8 @@
 
 #include <boost/test/data/test_case.hpp>
 #include <boost/test/unit_test.hpp>
+#include <functional>
+#include <vector>
 
 #include "tests/support/free_port.hpp"
 #include "tests/system/deployment.hpp"
@@ -99,6 +101,27 @@ BOOST_FIXTURE_TEST_CASE(a_master_that_has_become_a_replica_gives_no_count, Resto
   redis.call({"REPLICAOF", "127.0.0.1", std::to_string(free_port())});
   BOOST_TEST(engine.get("/v1/counters/likes/1").status == 503);
   redis.call({"REPLICAOF", "NO", "ONE"});
+}
+
+BOOST_FIXTURE_TEST_CASE(a_master_that_has_become_a_replica_confirms_no_repeat, Restored) {
+  add_likes(1);
+  config["counters"]["likes"]["members"] = {{"keep", "forever"}};
+  start();
+  const auto join = [&] { return engine.put("/v1/counters/likes/1/members/ada", "").status; };
+  const auto add = [&] {
+    return http({.method = "POST",
+                 .url = engine.url("/v1/counters/likes/1"),
+                 .body = "step=1",
+                 .headers = {"Idempotency-Key: first"}})
+        .status;
+  };
+  for (const auto& send : std::vector<std::function<int()>>{join, add}) {
+    wait_for("the first to be taken", [&] { return send() < 300; });
+    redis.call({"REPLICAOF", "127.0.0.1", std::to_string(free_port())});
+    BOOST_TEST(send() == 503);
+    redis.call({"REPLICAOF", "NO", "ONE"});
+  }
+  BOOST_TEST(settled_likes().at(0) == 2);
 }
 
 BOOST_FIXTURE_TEST_CASE(the_status_tells_why_a_counter_cannot_flush, Restored) {

@@ -131,6 +131,7 @@ local function add_once(key, fingerprint, steps, is_public)
   keys_seen = keys_seen + 1
   local score = redis.call('ZSCORE', once, key)
   if score then
+    require_master()
     return score % fingerprints == fingerprint and ''
       or 'USED the Idempotency-Key was used for other steps'
   elseif redis.call('ZCARD', once) >= most_keys then

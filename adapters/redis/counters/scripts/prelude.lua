@@ -14,6 +14,15 @@ local function forget_keys(added)
   end
 end
 
+-- For an answer that rests on reads alone. A master that has just become a replica still has
+-- counts, members and idempotency keys that its successor lacks.
+local function require_master()
+  local probe = redis.pcall('HDEL', batch, '')
+  if type(probe) == 'table' and probe.err:find('^READONLY') then
+    error(probe)
+  end
+end
+
 local function negated(step)
   if step == '0' then
     return step

@@ -4,11 +4,7 @@
 -- fields to read.
 -- Returns the live hash's batch id and values, then the sealed batch's id, token and values.
 
--- A master that has just become a replica still has counts that its successor lacks.
-local probe = redis.pcall('HDEL', batch, '')
-if type(probe) == 'table' and probe.err:find('^READONLY') then
-  return probe
-end
+require_master()
 
 -- A value that stayed in its key could join any later batch, and the ledger would not tell which.
 move_keys()

@@ -7,6 +7,7 @@ local members, field, member, joins = KEYS[5], ARGV[1], ARGV[2], ARGV[3] == '1'
 local now, keep = now_ms(), tonumber(ARGV[4])
 local forgotten = keep > 0 and now - keep or 0
 if (tonumber(redis.call('ZSCORE', members, member) or 0) > forgotten) == joins then
+  require_master()
   return 0
 end
 -- First, since only this write can be refused.
