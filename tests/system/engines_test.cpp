@@ -65,14 +65,20 @@ BOOST_AUTO_TEST_CASE(per_second_holds_for_two_engines_together) {
   start();
   config["timers"]["cart"]["webhook"]["url"] = hooks->url("/second");
   join(second);
-  const auto earliest = now_ms() + lead_ms;
-  set_carts(0, 30);
-  const auto requests = hooks->wait_for_requests(30);
-  for (std::int64_t i = 0; i < std::ssize(requests); ++i) {
-    BOOST_TEST(requests[i].received_ms >= earliest + (i - 1) * 100);
+  const auto both_have_sent = [&] {
+    return !hooks->requests_to("/cart").empty() && !hooks->requests_to("/second").empty();
+  };
+  // A start time goes to whoever asks first, so one engine may send a whole burst.
+  constexpr int burst = 30;
+  for (int first = 0; first < 6 * burst && !both_have_sent(); first += burst) {
+    const auto earliest = now_ms() + lead_ms;
+    set_carts(first, first + burst);
+    const auto requests = hooks->wait_for_requests(static_cast<std::size_t>(first) + burst);
+    for (std::int64_t i = first; i < std::ssize(requests); ++i) {
+      BOOST_TEST(requests[i].received_ms >= earliest + (i - first - 1) * 100);
+    }
   }
-  BOOST_TEST(!hooks->requests_to("/cart").empty());
-  BOOST_TEST(!hooks->requests_to("/second").empty());
+  BOOST_TEST(both_have_sent());
 }
 
 BOOST_DATA_TEST_CASE(another_engine_takes_over_while_keys_fall_due,
