@@ -240,7 +240,7 @@ BOOST_AUTO_TEST_CASE(forgetting_the_old_name_of_a_watched_rule_leaves_the_new_ru
   BOOST_TEST(redis.call({"KEYS", "ticktally:rule:*cart*"}).elements.empty());
   BOOST_TEST(engine.status().at("elsewhere").at("rules") == none);
   BOOST_TEST(engine.command({"rule", "forget", "cart"}).status == 1);
-  redis.call({"PEXPIRE", cart_key("7"), "1"});
+  redis.call({"PEXPIREAT", cart_key("7"), std::to_string(now_ms() + lead_ms)});
   BOOST_TEST(wait_for_carts(1).at(0).rule == "basket");
 }
 
