@@ -297,13 +297,8 @@ bool Client::is_first_to_miss(const Attempt& attempt) {
   constexpr std::chrono::seconds at_once{1};
   const auto now = async::real_clock().now();
   const std::scoped_lock lock{mutex_};
-  auto& [server, time] = spelt_out_[attempt.command.script()];
-  if (server == attempt.server && now - time < at_once) {
-    return false;
-  }
-  server = attempt.server;
-  time = now;
-  return true;
+  std::erase_if(spelt_out_, [&](const auto& sent) { return now - sent.second >= at_once; });
+  return spelt_out_.try_emplace({attempt.command.script(), attempt.server.text()}, now).second;
 }
 
 bool Client::must_repeat(Attempt& attempt) {

@@ -93,8 +93,8 @@ class Client {
   std::optional<std::string> greeting_answer_;
   /// The masters of a cluster that have failed, and have not answered since.
   std::vector<Endpoint> failing_;
-  /// Where and when each script's text was last sent.
-  std::map<const Script*, std::pair<Endpoint, async::Instant>> spelt_out_;
+  /// When each script's text was last sent to each server.
+  std::map<std::pair<const Script*, std::string>, async::Instant> spelt_out_;
   std::atomic<bool> has_outage_ = false;
 };
 
