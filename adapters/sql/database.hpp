@@ -121,7 +121,7 @@ struct LetterQuery {
 /// What has become of some letters that were to be retried or dropped.
 struct Remedied {
   std::size_t done = 0;
-  /// Outside the totals; or, of letters that were listed, gone.
+  /// Letters with `outside_totals` in a retry of all, and listed letters that no longer exist.
   std::size_t passed_over = 0;
   /// They still cannot be counted. `reason` is that of the last.
   std::size_t parked = 0;

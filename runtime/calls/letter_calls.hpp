@@ -15,6 +15,9 @@ namespace ticktally::calls {
 
 enum class Remedy { retry, drop };
 
+/// Whether `list_letters` reads the database for this name.
+bool has_letters_in_sql(const Jobs& jobs, const std::string& name);
+
 /// An empty `name` or `id` stands for all.
 async::Task<LetterPage> list_letters(const Jobs& jobs, std::string name, std::string id,
                                      Paging paging);
@@ -22,8 +25,8 @@ async::Task<LetterPage> list_letters(const Jobs& jobs, std::string name, std::st
 /// False if there is no such letter.
 async::Task<bool> remedy_letter(const Jobs& jobs, std::string letter, Remedy remedy);
 
-/// The work on several letters, which has not begun. Its parts are apart so that a caller can keep
-/// a database that hangs from holding up its work on Redis.
+/// A retry or drop of several letters, as two tasks that have not begun. A caller can queue them
+/// separately, so that a database that hangs holds up no work on Redis.
 struct LetterWork {
   /// On the letters of rules.
   async::Task<LetterCounts> in_redis;

@@ -99,6 +99,10 @@ async::Task<> list_counter_letters(actors::CounterContext& counter, sql::Databas
 
 }  // namespace
 
+bool has_letters_in_sql(const Jobs& jobs, const std::string& name) {
+  return name.empty() ? !jobs.counters.empty() : jobs.counters.contains(name);
+}
+
 async::Task<LetterPage> list_letters(const Jobs& jobs, std::string name, std::string id,
                                      Paging paging) {
   if (!name.empty()) {

@@ -16,7 +16,7 @@ import { count, countOf } from "./format.js";
  * @property {string[]} names Of these, the letters that were not read belong to it too.
  */
 
-/** The engine takes 1,000, but a distant server must not outlast the request. */
+/** Letters in one request. The engine takes 1,000, but with a distant server so many would time out. */
 const mostInRequest = 200;
 
 /** @param {Letter} letter */

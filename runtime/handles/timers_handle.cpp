@@ -180,16 +180,15 @@ class TimersState : public HandleState<TimersHandle> {
           return accept<LetterPage>([&](auto& jobs) {
             auto listing = calls::list_letters(jobs, page.name, page.id,
                                                calls::paging_of(page.limit, page.cursor));
-            const bool reads_sql =
-                page.name.empty() ? !jobs.counters.empty() : jobs.counters.contains(page.name);
-            return reads_sql ? run_on_sql(std::move(listing)) : requests_.run(std::move(listing));
+            return calls::has_letters_in_sql(jobs, page.name) ? queue_for_sql(std::move(listing))
+                                                              : requests_.run(std::move(listing));
           });
         },
         [this](const RetrySomeLetters& some) { return remedy(some.letters, calls::Remedy::retry); },
         [this](const DropSomeLetters& some) { return remedy(some.letters, calls::Remedy::drop); },
         [this](const PreviewTimer& asked) {
           return accept<TimerPreview>([&](auto& jobs) {
-            return start_in_turn(preview(jobs, jobs.rule(asked.rule), asked));
+            return after_earlier_requests(preview(jobs, jobs.rule(asked.rule), asked));
           });
         },
         resume_tasks(),
@@ -204,7 +203,7 @@ class TimersState : public HandleState<TimersHandle> {
 
   /// For a read that may wait for the database, and so must not hold up later requests.
   template <class Answer>
-  async::Task<Answer> start_in_turn(async::Task<Answer> task) {
+  async::Task<Answer> after_earlier_requests(async::Task<Answer> task) {
     const auto nothing = []() -> async::Task<Done> { co_return Done{}; };
     const auto after = [](async::Task<Done> turn, async::Task<Answer> own) -> async::Task<Answer> {
       co_await std::move(turn);
@@ -215,8 +214,8 @@ class TimersState : public HandleState<TimersHandle> {
 
   /// Likewise, for work on the letters of counters, which also keeps its own order.
   template <class Answer>
-  async::Task<Answer> run_on_sql(async::Task<Answer> task) {
-    return sql_requests_.run(start_in_turn(std::move(task)));
+  async::Task<Answer> queue_for_sql(async::Task<Answer> task) {
+    return sql_requests_.run(after_earlier_requests(std::move(task)));
   }
 
   caf::result<Done> set_paused(const std::string& name, bool paused) {
@@ -226,18 +225,18 @@ class TimersState : public HandleState<TimersHandle> {
 
   caf::result<LetterCounts> remedy(const std::string& name, calls::Remedy how) {
     return accept<LetterCounts>(
-        [&](auto& jobs) { return in_turn(calls::work_on_all(jobs, name, how)); });
+        [&](auto& jobs) { return queue_parts(calls::work_on_all(jobs, name, how)); });
   }
 
   caf::result<LetterCounts> remedy(const std::vector<std::string>& letters, calls::Remedy how) {
     return accept<LetterCounts>(
-        [&](auto& jobs) { return in_turn(calls::work_on_listed(jobs, letters, how)); });
+        [&](auto& jobs) { return queue_parts(calls::work_on_listed(jobs, letters, how)); });
   }
 
-  async::Task<LetterCounts> in_turn(calls::LetterWork work) {
+  async::Task<LetterCounts> queue_parts(calls::LetterWork work) {
     calls::LetterWork queued{requests_.run(std::move(work.in_redis))};
     if (work.in_sql) {
-      queued.in_sql.emplace(run_on_sql(std::move(*work.in_sql)));
+      queued.in_sql.emplace(queue_for_sql(std::move(*work.in_sql)));
     }
     return calls::carry_out(std::move(queued));
   }

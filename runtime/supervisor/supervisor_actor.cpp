@@ -46,9 +46,9 @@ struct Child {
   bool hurried = false;
 };
 
-/// Tells a supervisor of a child's end, when it is destroyed. CAF 1.x calls an attached functor
-/// before the actor's `on_exit`, and destroys it after; and the child's state must be gone by the
-/// time that its end is known.
+/// Its destructor tells a supervisor that a child has ended. The child's state must be gone by
+/// then, and CAF 1.x calls an attached functor before the actor's `on_exit` but destroys the
+/// functor after.
 class DownNotice {
  public:
   DownNotice(caf::actor_addr supervisor, const Node* child)

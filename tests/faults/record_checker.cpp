@@ -152,7 +152,7 @@ class RecordChecker {
     verdict_.checked["histories that lack a receipt"] += whole ? 0 : 1;
   }
 
-  /// Redis may have lost the firing, and a cancel ended the timer before it came that far again.
+  /// Redis may have lost the commit that fired the occurrence, and a cancel then ended the timer.
   bool cancelled_after_rollback(const Account& account) {
     const auto ends_series = [&](const Record& record) {
       return record.outcome == "cancelled" && record.due < account.due &&
