@@ -139,12 +139,13 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
   evidence.around = news;
   evidence.has_spilled = !key.spilled.empty();
   const auto known = io_.wants_verdicts() ? explain(stored, evidence) : "";
-  late_expiries_.filter(stored, evidence, term_->inherited.contains(stored.id));
+  late_expiries_.filter(stored, evidence, term_->inherited.has(stored.id));
 
   const bool key_has_gone =
-      !evidence.reading.exists && (!stored.timer || stored.timer->key == KeyState::armed);
+      !evidence.reading.exists && (!stored.timer || stored.timer->key != KeyState::evicted);
   const auto now = evidence.now;
   auto verdict = room.has_room() ? std::nullopt : postpone(stored, evidence);
+  const bool postponed = verdict.has_value();
   try {
     verdict = verdict ? std::move(verdict)
                       : reconcile(stored, std::move(evidence), schedule, io_.policy());
@@ -162,9 +163,9 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
   }
   // If this engine missed the expiry, or heard it before any mark, another may still hold it. The
   // journal must then keep that engine from replaying it.
-  const bool lacks_position = key_has_gone && !update.fired.empty() && used.last == 0 &&
-                              !has_spilled && unsettled.events() == 0;
-  const auto heard_up_to = lacks_position ? inbox_.position_at(now) : used.last;
+  const bool lacks_position = key_has_gone && (postponed || !update.fired.empty()) &&
+                              used.last == 0 && !has_spilled && unsettled.events() == 0;
+  const auto heard_up_to = lacks_position ? Journal::fired_at(inbox_.position_at(now)) : used.last;
   // A new owner must not replay an event that has had its effect, even if that was none.
   const bool for_journal = heard_up_to != 0 && (stored.timer || !used.expired.empty());
   if (!has_spilled) {
@@ -320,6 +321,10 @@ async::Task<> KeyWorker::record_restores() {
       change.heard_up_to = news.forget_restore();
     }
     change.heard_up_to = news.events() == 0 ? news.last : change.heard_up_to;
+    // This engine missed the restore's events, or heard them before any mark.
+    if (change.heard_up_to == 0 && !news.first_life().written) {
+      change.heard_up_to = Journal::restored_at(inbox_.position_at(redis_now()));
+    }
     term.has_journal |= change.heard_up_to != 0;
   }
   try {

@@ -174,9 +174,8 @@ async::Task<> KeyWorker::walk_index() {
 async::Task<> KeyWorker::trim_journal() {
   auto& term = *term_;
   const auto kept_from = inbox_.kept_from();
-  if (kept_from > term.inherited_up_to) {
+  if (kept_from > term.inherited.latest()) {
     term.inherited = {};
-    term.inherited_up_to = 0;
   }
   const bool was_in_use = term.keys.size() > 0;
   term.has_journal = false;

@@ -86,9 +86,6 @@ async::Task<> KeyWorker::begin_term() {
   term_->has_spill = found.has_spill;
   term_->has_journal = !found.journal.empty();
   term_->inherited = std::move(found.journal);
-  for (const auto& [id, position] : term_->inherited) {
-    term_->inherited_up_to = std::max(term_->inherited_up_to, position);
-  }
   upcoming.expect(Time{});
 }
 
@@ -115,21 +112,6 @@ void KeyWorker::read_inbox() {
   }
 }
 
-/// Whether the rule's last owner has dealt with this event.
-bool KeyWorker::is_inherited(const KeyNotice& notice) {
-  const auto found = term_->inherited.find(notice.id);
-  if (found == term_->inherited.end() || notice.position > found->second) {
-    return false;
-  }
-  if (!is_mark(found->second)) {
-    return true;
-  }
-  // Events that came just after that time have lower positions too, so it covers one expiry only.
-  const bool is_expiry = notice.event == KeyEvent::expired;
-  found->second = is_expiry ? 0 : found->second;
-  return is_expiry;
-}
-
 void KeyWorker::note(const EventBuffer::Chunk& chunk) {
   constexpr std::size_t many_refreshes_a_second = 30;
   auto& term = *term_;
@@ -148,7 +130,7 @@ void KeyWorker::note(const EventBuffer::Chunk& chunk) {
   const bool may_be_deletion = io_.expiry_may_be_deletion() && inbox_.is_scanned();
   std::size_t evictions = 0;
   for (const auto& notice : chunk.notices) {
-    if (notice.position != 0 && notice.position <= term.inherited_up_to && is_inherited(notice)) {
+    if (term.inherited.covers(notice, chunk.replayed)) {
       continue;
     }
     term.refreshes += notice.event == KeyEvent::retimed ? 1 : 0;

@@ -83,9 +83,8 @@ class KeyWorker : public PartitionWorker {
     std::string arming_version;
     std::optional<async::Instant> arm_at;
 
-    /// The earlier owner's, until no replay can reach it.
-    redis::Journal inherited;
-    EventPosition inherited_up_to = 0;
+    /// The journal of the earlier owners, until no replay can reach it.
+    Journal inherited;
     bool has_journal = false;
     async::Instant trim_at;
 
@@ -133,7 +132,6 @@ class KeyWorker : public PartitionWorker {
   async::Task<> begin_term();
   void require_term() const;
   void read_inbox();
-  bool is_inherited(const KeyNotice& notice);
   void note(const EventBuffer::Chunk& chunk);
   async::Task<> catch_up();
   async::Instant wind_down(async::Instant now);

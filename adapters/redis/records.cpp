@@ -246,11 +246,12 @@ void append_to_journal(std::string& record, std::string_view id, EventPosition p
   put_number(record, position);
 }
 
-void read_journal(std::string_view record, Journal& journal) {
+std::vector<Journal::Entry> decode_journal(std::string_view record) {
+  std::vector<Journal::Entry> entries;
   for (Reader reader{record}; !reader.done();) {
-    auto& position = journal[reader.bytes()];
-    position = std::max(position, reader.number());
+    entries.push_back({reader.bytes(), reader.number()});
   }
+  return entries;
 }
 
 std::string entry_name(std::string_view id, Time due, std::string_view action) {

@@ -2,10 +2,9 @@
 
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
-#include "core/keys/key_event.hpp"
+#include "core/keys/journal.hpp"
 #include "core/timers/timer.hpp"
 
 /// The bytes that stand for timers, deliveries and dead letters; docs/storage.md has the formats.
@@ -23,11 +22,8 @@ std::vector<Occurrence> decode_occurrences(std::string_view entry);
 std::string encode_letter(const DeadLetter& letter);
 DeadLetter decode_letter(std::string_view letter);
 
-/// For each key, the position up to which its events have been dealt with.
-using Journal = std::unordered_map<std::string, EventPosition>;
-
 void append_to_journal(std::string& record, std::string_view id, EventPosition position);
-void read_journal(std::string_view record, Journal& journal);
+std::vector<Journal::Entry> decode_journal(std::string_view record);
 
 /// The name of the queue entry that holds one occurrence.
 std::string entry_name(std::string_view id, Time due, std::string_view action = {});

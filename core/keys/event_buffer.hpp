@@ -23,6 +23,8 @@ class EventBuffer {
   struct Chunk {
     std::vector<KeyNotice> notices;
     SlotDoubt doubt;
+    /// The events were heard before the reader's term began. The inbox sets this.
+    bool replayed = false;
   };
 
   void add(std::string_view id, KeyEvent event, EventPosition position);

@@ -49,11 +49,6 @@ constexpr Time mark_of(EventPosition position) {
   return Time{Duration{static_cast<std::int64_t>(position >> position_count_bits)}};
 }
 
-/// No event has such a position. In the journal it says that the key fired at that time.
-constexpr bool is_mark(EventPosition position) {
-  return position == position_of(mark_of(position));
-}
-
 /// The earlier of two positions, of which one or both may be 0.
 constexpr EventPosition earlier(EventPosition left, EventPosition right) {
   return left == 0 || (right != 0 && right < left) ? right : left;

@@ -84,7 +84,7 @@ KeyEventLog KeyEventLog::split_current() {
 }
 
 EventPosition KeyEventLog::forget_restore() {
-  auto& life = expired.empty() ? current : expired.front();
+  auto& life = first_life();
   const int events = life.events;
   if (!life.written || events != (life.retimed ? 2 : 1)) {
     return 0;

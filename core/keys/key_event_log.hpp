@@ -72,6 +72,9 @@ struct KeyEventLog {
   /// A gap also clears `maybe_removed`, and sets `before_gap`.
   void cast(Doubt doubt);
 
+  /// What happened before the first expiry.
+  [[nodiscard]] KeyLife& first_life() { return expired.empty() ? current : expired.front(); }
+
   [[nodiscard]] int events() const;
 
   /// Whether the key expired, was deleted or was evicted.

@@ -281,6 +281,7 @@ std::optional<EventBuffer::Chunk> KeyInbox::read(int partition, std::uint64_t te
   }
   const bool replayed = one.buffer.next() < one.replay_end;
   auto chunk = one.buffer.read();
+  chunk.replayed = replayed;
   std::erase_if(chunk.notices,
                 [&](const KeyNotice& notice) { return replayed && notice.position < one.from; });
   for (const auto& notice : chunk.notices) {

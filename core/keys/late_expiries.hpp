@@ -18,7 +18,7 @@ class LateExpiries {
   void filter(const StoredTimer& stored, Evidence& evidence, bool in_journal = false) {
     evidence.take_own_expiry();
     auto& expired = evidence.before.expired;
-    if (!fired_.empty() && (expired.empty() ? evidence.before.current : expired.front()).written) {
+    if (!fired_.empty() && evidence.before.first_life().written) {
       fired_.erase(stored.id);
     }
     const bool overdue = stored.timer && stored.timer->due < evidence.now;

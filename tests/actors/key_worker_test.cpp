@@ -20,6 +20,38 @@ void under_writes(std::uint64_t seeds, const std::function<void(SimSite&, Dice&)
   });
 }
 
+/// Runs `faults` while four keys repeat every second, and checks each of their occurrences.
+void with_series(std::uint64_t seeds, const std::function<void(SimSite&, Dice&)>& faults) {
+  for_each_seed(seeds, [&](std::uint64_t seed) {
+    static const Schedule every_second{{.repeat = "1s", .catch_up = CatchUp::all}};
+    SimSite site{seed};
+    auto& dice = site.sim.dice;
+    site.redis.schedule = every_second;
+    site.start(seed % 3 == 0 ? SimSite::tiny_memory : SimSite::ample_memory);
+    std::map<std::string, Time> next;
+    for (const std::string id : {"a", "b", "c", "d"}) {
+      next[id] = site.sim.now() + dice.millis(1000, 2000);
+      site.redis.keys.set(id, id, next[id]);
+    }
+    site.sim.pass(dice.millis(1000, 2000));
+    faults(site, dice);
+    site.redis.failures_in_100 = 0;
+    site.recover();
+    site.sim.pass(4s);
+    for (const auto& partition : site.redis.partitions) {
+      for (const auto& [occurrence, at] : partition.fired) {
+        auto& due = next.at(occurrence.id);
+        insist(occurrence.due == std::exchange(due, due + 1s), "a series has left its times");
+        insist(at > occurrence.due, "an occurrence has fired early");
+        insist(occurrence.value.bytes == occurrence.id, "an occurrence has lost its value");
+      }
+    }
+    for (const auto& [id, due] : next) {
+      insist(due > site.sim.now() - 1s, "a series has stopped");
+    }
+  });
+}
+
 void any_fault(SimSite& site, Dice& dice) {
   auto& engine = dice.percent(75) ? site.owner() : site.standby();
   switch (dice.between(1, 6)) {
@@ -188,34 +220,23 @@ BOOST_AUTO_TEST_CASE(after_faults_that_overlap_the_index_agrees_with_the_keys) {
 }
 
 BOOST_AUTO_TEST_CASE(a_series_keeps_its_times_and_its_value_through_faults) {
-  for_each_seed(300, [](std::uint64_t seed) {
-    static const Schedule every_second{{.repeat = "1s", .catch_up = CatchUp::all}};
-    SimSite site{seed};
-    auto& dice = site.sim.dice;
-    site.redis.schedule = every_second;
-    site.start(seed % 3 == 0 ? SimSite::tiny_memory : SimSite::ample_memory);
-    std::map<std::string, Time> next;
-    for (const std::string id : {"a", "b", "c", "d"}) {
-      next[id] = site.sim.now() + dice.millis(1000, 2000);
-      site.redis.keys.set(id, id, next[id]);
-    }
-    site.sim.pass(dice.millis(1000, 2000));
+  with_series(300, [](SimSite& site, Dice& dice) {
     site.redis.failures_in_100 = dice.between(0, 5);
     any_fault(site, dice);
-    site.redis.failures_in_100 = 0;
-    site.recover();
-    site.sim.pass(4s);
-    for (const auto& partition : site.redis.partitions) {
-      for (const auto& [occurrence, at] : partition.fired) {
-        auto& due = next.at(occurrence.id);
-        insist(occurrence.due == std::exchange(due, due + 1s), "a series has left its times");
-        insist(at > occurrence.due, "an occurrence has fired early");
-        insist(occurrence.value.bytes == occurrence.id, "an occurrence has lost its value");
-      }
-    }
-    for (const auto& [id, due] : next) {
-      insist(due > site.sim.now() - 1s, "a series has stopped");
-    }
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_series_keeps_its_times_and_its_value_through_an_owner_that_dies_young) {
+  with_series(300, [](SimSite& site, Dice& dice) {
+    auto& first = site.owner();
+    first.process.freeze();
+    // The second owner has missed the expiries, and restores the keys before or after its first
+    // mark.
+    site.kill(site.standby(), dice.millis(3000, 3500));
+    site.sim.pass_until([&] { return &site.owner() != &first; }, "no engine takes over", 1ms);
+    site.sim.pass(dice.millis(0, 600));
+    first.process.thaw();
+    site.kill(site.owner());
   });
 }
 

@@ -81,7 +81,7 @@ bool SimPartition::commit(const redis::Commit& commit, std::vector<std::size_t>&
     insist(!undisturbed, "a commit has the latest version, and a timer from an earlier one");
     return !open.empty();
   }
-  redis::Journal record;
+  Record record;
   for (const auto position : open) {
     apply(commit.changes[position], record);
   }
@@ -94,7 +94,7 @@ bool SimPartition::commit(const redis::Commit& commit, std::vector<std::size_t>&
   return false;
 }
 
-void SimPartition::apply(const redis::Change& change, redis::Journal& record) {
+void SimPartition::apply(const redis::Change& change, Record& record) {
   const auto& id = change.before.id;
   if (const auto& timer = change.update.timer) {
     sim_.trace("timer {} is due at {} with {}, state {}", id, Simulation::shown(timer->due),
@@ -118,12 +118,12 @@ void SimPartition::apply(const redis::Change& change, redis::Journal& record) {
 }
 
 void SimPartition::put(const std::string& id, const std::optional<Timer>& timer) {
-  redis::Journal unused;
+  Record unused;
   apply({{id}, {timer}}, unused);
   ++commits_;
 }
 
-void SimPartition::add_to_journal(redis::Journal record) {
+void SimPartition::add_to_journal(Record record) {
   EventPosition latest = 0;
   for (const auto& [id, position] : record) {
     sim_.trace("journal {} up to {}+{}", id, Simulation::shown(mark_of(position)),
@@ -141,7 +141,7 @@ redis::Inheritance SimPartition::fence(std::int64_t epoch) {
   redis::Inheritance found{epoch_, !spilled.empty(), {}, trimmed_};
   for (const auto& [mark, record] : journal_) {
     for (const auto& [id, position] : record) {
-      found.journal[id] = std::max(found.journal[id], position);
+      found.journal.add({id, position});
     }
   }
   return found;
@@ -153,7 +153,7 @@ bool SimPartition::spill(const redis::Spill& spill) {
   }
   if (std::exchange(last_spill_, spill.token) != spill.token) {
     ++spills;
-    redis::Journal record;
+    Record record;
     for (std::size_t i = 0; i < spill.ids.size(); ++i) {
       sim_.trace("spill {} gets {} events", spill.ids[i], spill.events[i].events());
       spilled[spill.ids[i]] += encode_events(spill.events[i]);
@@ -177,7 +177,7 @@ redis::IdPage SimPartition::spilled_ids(const std::string& cursor, std::size_t m
 }
 
 bool SimPartition::trim_journal(std::int64_t epoch, EventPosition kept_from) {
-  if (epoch >= epoch_ && !journal_.empty() && journal_.begin()->first < mark_of(kept_from)) {
+  if (epoch == epoch_ && !journal_.empty() && journal_.begin()->first < mark_of(kept_from)) {
     trimmed_ = position_of(mark_of(kept_from));
     journal_.erase(journal_.begin(), journal_.lower_bound(mark_of(kept_from)));
   }

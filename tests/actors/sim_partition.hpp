@@ -48,15 +48,18 @@ class SimPartition {
   int spills = 0;
 
  private:
-  void apply(const redis::Change& change, redis::Journal& record);
-  void add_to_journal(redis::Journal record);
+  /// One record of the journal.
+  using Record = std::map<std::string, EventPosition>;
+
+  void apply(const redis::Change& change, Record& record);
+  void add_to_journal(Record record);
   [[nodiscard]] std::string version() const { return std::to_string(commits_); }
 
   Simulation& sim_;
   int commits_ = 0;
   std::int64_t epoch_ = 0;
   std::string last_spill_;
-  std::multimap<Time, redis::Journal> journal_;
+  std::multimap<Time, Record> journal_;
   EventPosition trimmed_ = 0;
 };
 

@@ -86,15 +86,12 @@ void queue_entries(const std::string& bytes) {
 }
 
 void journals(const std::string& bytes) {
-  redis::Journal journal;
-  redis::read_journal(bytes, journal);
+  const auto entries = redis::decode_journal(bytes);
   std::string record;
-  for (const auto& [id, position] : journal) {
+  for (const auto& [id, position] : entries) {
     redis::append_to_journal(record, id, position);
   }
-  redis::Journal again;
-  redis::read_journal(record, again);
-  require(again == journal);
+  require(redis::decode_journal(record) == entries);
 }
 
 void spilled_events(const std::string& bytes) {

@@ -22,7 +22,9 @@ async::Task<Inheritance> EventStore::fence(int partition, std::int64_t epoch) {
     range.add(first).add(first + page - 1);
     const auto records = co_await client_.call(std::move(range));
     for (std::size_t i = 0; i < records.size(); ++i) {
-      read_journal(records[i].text(), found.journal);
+      for (const auto& entry : decode_journal(records[i].text())) {
+        found.journal.add(entry);
+      }
     }
     size = static_cast<std::int64_t>(records.size());
   }

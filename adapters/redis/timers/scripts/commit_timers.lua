@@ -14,8 +14,7 @@
 local now, appends = now_ms(), cmsgpack.unpack(ARGV[11])
 local stream = #appends > 0 and KEYS[18]
 local stored = redis.call('HMGET', meta, 'epoch', 'version', 'paused', 'failing_since')
--- A later epoch is refused too: a failover has lost its fence, so another owner may be at work.
-if ARGV[1] ~= '0' and stored[1] and stored[1] ~= ARGV[1] then
+if ARGV[1] ~= '0' and refuses(stored[1], ARGV[1]) then
   return {'fenced'}
 elseif now < tonumber(ARGV[10]) then
   return {'early', now}

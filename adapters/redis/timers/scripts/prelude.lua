@@ -9,6 +9,12 @@ local function earliest(key)
   return redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2]
 end
 
+-- Whether a partition whose last fence is `fence` refuses an owner of this epoch. A later epoch is
+-- refused too: a failover has lost its fence, so another owner may be at work.
+local function refuses(fence, epoch)
+  return fence and fence ~= epoch
+end
+
 -- HMGET, for a list of any length.
 local function read_all(key, fields)
   local at_once = math.min(#fields, 4000)

@@ -3,7 +3,7 @@
 -- a journal record, which may be empty, and its score.
 -- Returns 0 if the partition is fenced for another epoch, else 1.
 local epoch, last = unpack(redis.call('HMGET', meta, 'epoch', 'spilled'))
-if epoch and epoch ~= ARGV[1] then
+if refuses(epoch, ARGV[1]) then
   return 0
 elseif last == ARGV[2] then
   return 1
