@@ -165,7 +165,8 @@ void KeyWorker::judge(Round& round, std::size_t index, Evidence evidence, QueueR
   // journal must then keep that engine from replaying it.
   const bool lacks_position = key_has_gone && (postponed || !update.fired.empty()) &&
                               used.last == 0 && !has_spilled && unsettled.events() == 0;
-  const auto heard_up_to = lacks_position ? Journal::fired_at(inbox_.position_at(now)) : used.last;
+  const auto heard_up_to =
+      lacks_position ? Journal::expired_before(inbox_.bound_at(now)) : used.last;
   // A new owner must not replay an event that has had its effect, even if that was none.
   const bool for_journal = heard_up_to != 0 && (stored.timer || !used.expired.empty());
   if (!has_spilled) {
@@ -265,6 +266,7 @@ async::Task<> KeyWorker::restore(Round& round) {
     }
     throw;
   }
+  term.last_restore = redis_now();
   term.arming_version = term.arming.empty() ? round.commit.version : "";
   for (std::size_t i = 0; i < timers.size(); ++i) {
     if (written[i]) {
@@ -307,6 +309,7 @@ async::Task<> KeyWorker::record_restores() {
                       term.ownership.epoch,
                       std::exchange(term.arming, {}),
                       redis::Commit::AtMaxmemory::go_on};
+  const auto restored = term.last_restore;
   std::optional<Error> failure;
   try {
     co_await io_.barrier();
@@ -323,7 +326,7 @@ async::Task<> KeyWorker::record_restores() {
     change.heard_up_to = news.events() == 0 ? news.last : change.heard_up_to;
     // This engine missed the restore's events, or heard them before any mark.
     if (change.heard_up_to == 0 && !news.first_life().written) {
-      change.heard_up_to = Journal::restored_at(inbox_.position_at(redis_now()));
+      change.heard_up_to = Journal::restored_before(inbox_.bound_at(restored));
     }
     term.has_journal |= change.heard_up_to != 0;
   }

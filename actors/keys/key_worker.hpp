@@ -82,6 +82,7 @@ class KeyWorker : public PartitionWorker {
     std::vector<redis::Change> arming;
     std::string arming_version;
     std::optional<async::Instant> arm_at;
+    Time last_restore;
 
     /// The journal of the earlier owners, until no replay can reach it.
     Journal inherited;

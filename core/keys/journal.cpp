@@ -5,21 +5,33 @@
 namespace ticktally {
 namespace {
 
-constexpr EventPosition highest_count = (EventPosition{1} << position_count_bits) - 1;
+bool is_mark(EventPosition position) {
+  return position == position_of(mark_of(position));
+}
+
+void add_bound(std::vector<EventPosition>& bounds, EventPosition bound) {
+  bounds.insert(std::ranges::upper_bound(bounds, bound), bound);
+}
+
+/// Removes the first bound that covers this position. Returns whether there was one.
+bool spend_bound(std::vector<EventPosition>& bounds, EventPosition position) {
+  const auto bound = std::ranges::lower_bound(bounds, position);
+  if (bound == bounds.end()) {
+    return false;
+  }
+  bounds.erase(bound);
+  return true;
+}
 
 }  // namespace
 
-EventPosition Journal::restored_at(EventPosition mark) {
-  return mark != 0 ? mark + highest_count : 0;
-}
-
 void Journal::add(const Entry& entry) {
-  auto& [every_event, writes, expiries] = keys_[entry.id];
-  const auto mark = position_of(mark_of(entry.position));
-  if (entry.position == fired_at(mark)) {
-    expiries.insert(std::ranges::upper_bound(expiries, entry.position), entry.position);
-  } else if (entry.position == restored_at(mark)) {
-    writes = std::max(writes, entry.position);
+  auto& [every_event, expiries, writes, ttls] = keys_[entry.id];
+  if (is_mark(entry.position)) {
+    add_bound(expiries, entry.position);
+  } else if (is_mark(entry.position + 1)) {
+    add_bound(writes, entry.position);
+    add_bound(ttls, entry.position);
   } else {
     every_event = std::max(every_event, entry.position);
   }
@@ -32,21 +44,19 @@ bool Journal::covers(const KeyNotice& notice, bool replayed) {
   if (found == keys_.end()) {
     return false;
   }
-  auto& [every_event, writes, expiries] = found->second;
+  auto& [every_event, expiries, writes, ttls] = found->second;
   if (position <= every_event) {
     return true;
   }
   if (event == KeyEvent::expired) {
-    const auto fired = std::ranges::lower_bound(expiries, position);
-    const bool covered = fired != expiries.end();
-    if (covered) {
-      expiries.erase(fired);
-    }
-    return covered;
+    return spend_bound(expiries, position);
   }
-  // Only in a replay: the scan that follows it finds any write of the application that is dropped.
-  return replayed && position <= writes &&
-         (event == KeyEvent::written || event == KeyEvent::retimed || event == KeyEvent::restored);
+  const bool is_write = event == KeyEvent::written || event == KeyEvent::restored;
+  if (!replayed || (!is_write && event != KeyEvent::retimed)) {
+    return false;
+  }
+  const bool key_has_fired_since = !expiries.empty() && position <= expiries.back();
+  return key_has_fired_since || spend_bound(is_write ? writes : ttls, position);
 }
 
 }  // namespace ticktally

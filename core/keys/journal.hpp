@@ -9,10 +9,13 @@
 namespace ticktally {
 
 /// The key events that a rule's earlier owners have dealt with. A new owner must not replay them.
+///
+/// An owner has no position for an event that it has missed, or has heard before any mark. It then
+/// journals the kind of event, and a bound that the event came before.
 class Journal {
  public:
   /// One key's part of a stored record. `position` is that of the last event that was dealt with,
-  /// or a result of `fired_at` or `restored_at`.
+  /// or a result of `expired_before` or `restored_before`, which no event has as its position.
   struct Entry {
     std::string id;
     EventPosition position = 0;
@@ -20,10 +23,11 @@ class Journal {
     bool operator==(const Entry&) const = default;
   };
 
-  /// For an owner that has no position for an expiry, or for the events of its own restore. Each
-  /// takes the position of a mark at that time, or 0, and gives a number that no event has.
-  static EventPosition fired_at(EventPosition mark) { return mark; }
-  static EventPosition restored_at(EventPosition mark);
+  /// For an expiry. `bound` is the position of a mark, or 0 if marks are off, which gives 0.
+  static EventPosition expired_before(EventPosition bound) { return bound; }
+
+  /// Likewise, for the write and the TTL of the owner's own restore.
+  static EventPosition restored_before(EventPosition bound) { return bound != 0 ? bound - 1 : 0; }
 
   /// Entries may come in any order.
   void add(const Entry& entry);
@@ -39,13 +43,14 @@ class Journal {
   [[nodiscard]] EventPosition latest() const { return latest_; }
 
  private:
-  /// An event that came just after a time can have a lower position than a mark at that time. So a
-  /// time covers only the kind of event that it stands for.
+  /// In ascending order. A bound can be late, so each covers only one event.
+  using Bounds = std::vector<EventPosition>;
+
   struct Covered {
     EventPosition every_event = 0;
-    EventPosition writes = 0;
-    /// Each covers one expiry. In ascending order.
-    std::vector<EventPosition> expiries;
+    Bounds expiries;
+    Bounds writes;
+    Bounds ttls;
   };
 
   std::unordered_map<std::string, Covered> keys_;

@@ -343,9 +343,14 @@ bool KeyInbox::is_scanned() const {
          });
 }
 
-EventPosition KeyInbox::position_at(Time now) {
+EventPosition KeyInbox::bound_at(Time time) {
   wants_mark_ = true;
-  return uses_marks ? position_of(now) : 0;
+  const std::scoped_lock lock{mutex_};
+  if (!uses_marks) {
+    return 0;
+  }
+  // The time is a late bound: events have lower positions until the next mark comes.
+  return scans_.subscribed && mark_ != 0 ? mark_ : position_of(time + Duration{1});
 }
 
 EventPosition KeyInbox::kept_from() const {

@@ -128,9 +128,10 @@ class KeyInbox {
   /// Whether every key has been compared with its timer since the last gap.
   [[nodiscard]] bool is_scanned() const;
 
-  /// The position of a mark at this time; 0 without marks. It asks for a mark, so that a journal
-  /// record with that position is soon trimmed.
-  EventPosition position_at(Time now);
+  /// A position after every event up to `time` that this engine has missed, or heard before any
+  /// mark; 0 if marks are off. It asks for a mark, so that a journal record with that bound is soon
+  /// trimmed.
+  EventPosition bound_at(Time time);
 
   /// No owner will replay an event before this position.
   [[nodiscard]] EventPosition kept_from() const;

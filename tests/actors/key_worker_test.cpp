@@ -52,6 +52,16 @@ void with_series(std::uint64_t seeds, const std::function<void(SimSite&, Dice&)>
   });
 }
 
+/// Freezes the owner until a new engine, which has missed the last seconds' events, has taken over.
+/// Returns the frozen engine.
+SimEngine& pass_rule_to_new_engine(SimSite& site) {
+  auto& first = site.owner();
+  first.process.freeze();
+  site.kill(site.standby(), site.sim.dice.millis(3000, 3500));
+  site.sim.pass_until([&] { return &site.owner() != &first; }, "no engine takes over", 1ms);
+  return first;
+}
+
 void any_fault(SimSite& site, Dice& dice) {
   auto& engine = dice.percent(75) ? site.owner() : site.standby();
   switch (dice.between(1, 6)) {
@@ -228,16 +238,34 @@ BOOST_AUTO_TEST_CASE(a_series_keeps_its_times_and_its_value_through_faults) {
 
 BOOST_AUTO_TEST_CASE(a_series_keeps_its_times_and_its_value_through_an_owner_that_dies_young) {
   with_series(300, [](SimSite& site, Dice& dice) {
-    auto& first = site.owner();
-    first.process.freeze();
-    // The second owner has missed the expiries, and restores the keys before or after its first
-    // mark.
-    site.kill(site.standby(), dice.millis(3000, 3500));
-    site.sim.pass_until([&] { return &site.owner() != &first; }, "no engine takes over", 1ms);
-    site.sim.pass(dice.millis(0, 600));
+    auto& first = pass_rule_to_new_engine(site);
+    site.sim.pass(dice.millis(0, 600));  // Before or after the new owner's first mark.
     first.process.thaw();
     site.kill(site.owner());
   });
+}
+
+BOOST_AUTO_TEST_CASE(an_owner_that_dies_young_hides_no_later_write_from_the_next) {
+  int checked = 0;
+  for_each_seed(300, [&](std::uint64_t seed) {
+    SimSite site{seed};
+    auto& dice = site.sim.dice;
+    site.start();
+    site.redis.keys.set("k1", "old", site.sim.now() + 2s);
+    site.sim.pass(1s);
+    auto& first = pass_rule_to_new_engine(site);
+    site.sim.pass_until([&] { return !site.redis.partition_for("k1").fired.empty(); },
+                        "the key does not fire", 1ms);
+    site.sim.pass(dice.millis(0, 300));
+    site.sim.after(1ms, [&] { site.redis.keys.set("k1", "new", site.sim.now() + 20ms); });
+    site.sim.after(dice.millis(0, 1000), [&] { first.process.thaw(); });
+    site.kill(site.owner());
+    // An owner that renews its claim before its first mark leaves no checkpoint, which is a gap.
+    site.checker.doubts_all = site.redis.owner.checkpoint == 0;
+    checked += site.checker.doubts_all ? 0 : 1;
+    site.finish();
+  });
+  BOOST_TEST(checked > 0);
 }
 
 BOOST_AUTO_TEST_CASE(a_key_that_is_refreshed_often_is_seldom_read_and_fires_at_its_last_time) {

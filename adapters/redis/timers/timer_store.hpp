@@ -47,7 +47,7 @@ struct Receipt {
 struct Change {
   StoredTimer before;
   TimerUpdate update;
-  /// The change deals with the key's events up to this position, and perhaps with spilled ones.
+  /// The key's events that the change deals with, as in `Journal::Entry`; 0 for none.
   EventPosition heard_up_to = 0;
   bool ends_spill = false;
   /// With `Commit::stream`: one for each fired occurrence.
