@@ -17,7 +17,7 @@ const std::string& timer_id_in(const std::vector<test::RedisReply>& fields) {
 }  // namespace
 
 std::vector<Arrival> consume_stream(const test::RedisServer& redis, const std::string& key,
-                                    int count) {
+                                    int count, const EventWork& work) {
   const std::string group = "bench";
   const test::RedisCommand read{"XREADGROUP", "GROUP", group,     "only", "COUNT", "1000",
                                 "BLOCK",      "0",     "STREAMS", key,    ">"};
@@ -34,6 +34,9 @@ std::vector<Arrival> consume_stream(const test::RedisServer& redis, const std::s
     for (const auto& entry : entries) {
       commands.front().push_back(entry.elements.at(0).text);
       arrivals.push_back({timer_id_in(entry.elements.at(1).elements), now});
+    }
+    if (work) {
+      work(static_cast<int>(entries.size()));
     }
     if (std::ssize(arrivals) < count) {
       commands.push_back(read);

@@ -91,13 +91,13 @@ std::string prepare_burst(Bench& bench, Timers& timers, bool with_keys) {
 
 }  // namespace
 
-Readings bare_consumed_burst(Bench& bench) {
-  Timers timers{.count = bench.settings.burst};
+Readings bare_consumed_burst(Bench& bench, int count, const EventWork& work) {
+  Timers timers{.count = count};
   const auto wire = prepare_burst(bench, timers, false);
   const auto socket = test::Socket::connect(bench.redis.port());
   const Meter meter{bench.redis, {}};
   const auto sending = std::async(std::launch::async, [&] { return socket.send(wire); });
-  const auto arrivals = consume_stream(bench.redis, bare_stream, timers.count);
+  const auto arrivals = consume_stream(bench.redis, bare_stream, timers.count, work);
   auto readings = meter.throughput(timers.count);
   timers.check_arrivals(arrivals);
   return readings;

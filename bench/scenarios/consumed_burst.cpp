@@ -35,7 +35,8 @@ void run_consumed_burst(Bench& bench) {
       {{"ticktally", [&] { return consume_from_engine(bench); }},
        {peers[0], [&] { return consume_from_beanstalkd(bench); }, Side::peer},
        {peers[1], [&] { return burst_by_graphile(bench, bench.settings.burst); }, Side::peer},
-       {"bare commands", [&] { return bare_consumed_burst(bench); }, Side::peer}});
+       {"bare commands", [&] { return bare_consumed_burst(bench, bench.settings.burst); },
+        Side::peer}});
   for (const auto& peer : peers) {
     bench.compare({"Timers that fall due at once, re-armed and read by a consumer", "rate",
                    "ticktally", peer, Better::higher, 3});

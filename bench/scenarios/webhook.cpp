@@ -35,7 +35,9 @@ void run_webhook(Bench& bench) {
        {"without a history", [&] { return webhooks_by_engine(bench, false); }},
        {peers[0], [&] { return webhooks_by_undici(bench, 1); }, Side::peer},
        {peers[1], [&] { return webhooks_by_undici(bench, 2); }, Side::peer},
-       {"bare libcurl", [&] { return bare_webhooks(bench, webhooks_at_once); }, Side::peer}});
+       {"bare libcurl", [&] { return bare_webhooks(bench, webhooks_at_once); }, Side::peer},
+       {"bare stream and libcurl", [&] { return bare_webhook_burst(bench, webhooks_at_once); },
+        Side::peer}});
   bench.compare({"Timer to accepted webhook, 64 at once", "rate", "ticktally", bench.fastest(peers),
                  Better::higher, 5});
 }
