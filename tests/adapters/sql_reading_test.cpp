@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <future>
 #include <limits>
+#include <map>
 #include <set>
 
 #include "tests/adapters/sql_fixture.hpp"
@@ -161,6 +162,27 @@ ON_EACH_DATABASE(a_letter_is_dropped_once_and_only_by_its_counter) {
   BOOST_TEST(block_on(database->drop("likes", letter)));
   BOOST_TEST(!block_on(database->drop("likes", letter)));
   BOOST_TEST(counts() == "10 20 -");
+}
+
+ON_EACH_DATABASE(listed_letters_are_retried_or_dropped_and_no_others) {
+  add({{"user_4", "4"}, {"user_5", "5"}, {"user_6", "6"}, {"user_7", "7"}});
+  std::map<std::string, std::string> letter_of;
+  for (const auto& letter : letters()) {
+    letter_of[letter.increment.field] = letter.letter;
+  }
+  server.query("INSERT INTO likes VALUES (4, 0), (5, 0), (7, 0)");
+  const std::set<std::string> listed{letter_of["user_4"], letter_of["user_5"], letter_of["user_6"],
+                                     "gone"};
+  const auto retried = block_on(database->retry_listed("likes", listed));
+  BOOST_TEST(retried.done == 2U);
+  BOOST_TEST(retried.parked == 1U);
+  BOOST_TEST(retried.passed_over == 1U);
+  BOOST_TEST(counts() == "10 20 - 4 5 0");
+
+  const auto dropped = block_on(database->drop_listed("likes", listed));
+  BOOST_TEST(dropped.done == 1U);
+  BOOST_TEST(dropped.passed_over == 3U);
+  BOOST_TEST(check_parked("user_7", "missing row").letter == letter_of["user_7"]);
 }
 
 ON_EACH_DATABASE(pruning_deletes_whole_old_batches_a_few_at_a_time) {

@@ -127,6 +127,13 @@ void Browser::resize(int width, int height) {
          {{"width", width}, {"height", height}, {"deviceScaleFactor", 1}, {"mobile", false}}}});
 }
 
+void Browser::prefer_scheme(const std::string& scheme) {
+  const nlohmann::json feature{{"name", "prefers-color-scheme"}, {"value", scheme}};
+  call("POST", "/goog/cdp/execute",
+       {{"cmd", "Emulation.setEmulatedMedia"},
+        {"params", {{"features", nlohmann::json::array({feature})}}}});
+}
+
 void Browser::enter_frame(const std::string& selector) {
   call("POST", "/frame", {{"id", find(selector)}});
 }

@@ -48,6 +48,9 @@ class Browser {
   /// Sets the size of the page's viewport, in Chromium only.
   void resize(int width, int height);
 
+  /// Sets what pages see as `prefers-color-scheme`: `light` or `dark`. Only in Chromium.
+  void prefer_scheme(const std::string& scheme);
+
   /// Goes on inside an iframe, until the next `open`.
   void enter_frame(const std::string& selector);
 

@@ -18,6 +18,7 @@ struct Console : Deployment {
     add_stream("trial");
     browser.open("about:blank");
     browser.resize(1280, 800);
+    browser.prefer_scheme("light");
   }
 
   /// Starting Chromium takes longer than most of these tests.

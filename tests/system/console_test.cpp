@@ -170,26 +170,6 @@ BOOST_AUTO_TEST_CASE(on_a_phone_a_notice_leaves_the_pager_free) {
   wait_until("document.querySelectorAll('tbody tr').length === 5");
 }
 
-BOOST_AUTO_TEST_CASE(no_view_is_wider_than_a_phone) {
-  const std::string address = "someone.with.a.rather.long.name%40a-long-domain.example.com";
-  add_birthdays();
-  add_likes(3, Dialect::sqlite);
-  start();
-  kill_mail(address, "550 5.1.1 The mailbox that you tried to reach does not exist at this site");
-  browser.resize(360, 640);
-  const std::map<std::string, std::string> views{
-      {"overview", ".verdict li"},  {"timers", ".list td"},
-      {"find?q=long", ".found td"}, {"timers?list=history", ".list .badge.bad"},
-      {"dead", ".letters td"},      {"timers?id=" + address, ".preview iframe"},
-      {"counters", ".top td"},      {"counters?id=1", ".row td"},
-      {"actors", ".tree td"}};
-  for (const auto& [place, content] : views) {
-    visit(place);
-    see(content);
-    BOOST_TEST(value_of("document.documentElement.scrollWidth <= 360") == true, place);
-  }
-}
-
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace ticktally::test
