@@ -5,13 +5,17 @@
 namespace ticktally::test {
 namespace {
 
+bool is_loading(const std::runtime_error& error) {
+  return std::string_view{error.what()}.find("LOADING") != std::string_view::npos;
+}
+
 /// Any other answer will do: a server with a password refuses the PING.
 bool loading(RedisClient& client) {
   try {
     client.call({"PING"});
     return false;
   } catch (const std::runtime_error& error) {
-    return std::string_view{error.what()}.find("LOADING") != std::string_view::npos;
+    return is_loading(error);
   }
 }
 
@@ -61,6 +65,15 @@ RedisReply RedisServer::call(const RedisCommand& command) {
   if (!client_) {
     client_.emplace(port_);
   }
+  try {
+    return client_->call(command);
+  } catch (const RedisRefusal& refusal) {
+    if (!is_loading(refusal)) {
+      throw;
+    }
+  }
+  // A replica refuses most commands while it loads its master's data.
+  wait_for("Redis to load its data", [&] { return !loading(*client_); });
   return client_->call(command);
 }
 
