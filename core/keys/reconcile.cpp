@@ -34,7 +34,10 @@ class Reconciler {
 
   /// Handles one expiry. `outlived` means that the timer already describes the key that exists now,
   /// not the key that expired: an earlier round read the new key before this event arrived.
-  void expired(const KeyLife& life, bool outlived, std::size_t expiries_left) {
+  void expired(KeyLife life, bool outlived, std::size_t expiries_left) {
+    // A deleted key expires only if it is set again. Otherwise the `del` was its old master's, in a
+    // slot migration.
+    life.removed &= life.written || life.retimed || life.doubtful;
     auto& timer = update_.timer;
     if (timer && (timer->key == KeyState::needs_writing ||
                   (timer->key == KeyState::written && (outlived || !life.written)))) {

@@ -5,6 +5,7 @@
 
 #include "core/counters/batch_parts.hpp"
 #include "core/keys/late_expiries.hpp"
+#include "core/timers/replace.hpp"
 
 namespace ticktally {
 namespace {
@@ -209,12 +210,22 @@ BOOST_AUTO_TEST_CASE(a_key_that_is_deleted_around_a_slot_migration_does_not_fire
 BOOST_AUTO_TEST_CASE(a_del_that_stands_for_an_expiry_cancels_nothing) {
   for (const auto& update :
        {judge(timer_due(now - 1s), {removed_elsewhere, expired}, missing).update,
+        judge(timer_due(now - 1s), {removed, expired}, missing).update,
         judge(timer_due(now - 1s), {expired, removed_elsewhere}, missing).update,
         after(Doubt::slot_moved, timer_due(now - 1s), {expired, removed}),
         after(Doubt::gap, timer_due(now - 1s), {removed})}) {
     BOOST_TEST(fired_once(update, now - 1s, old_value));
     BOOST_TEST((update.timer.value().due == now - 1s + 1h));
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_cancel_holds_for_a_key_that_expires_just_after_it_has_moved) {
+  const auto cancelled = cancel(timer_due(now - 1s), true, Schedule{{}}, now).timer;
+  const auto update = judge(cancelled, {removed, expired}, missing).update;
+  BOOST_TEST(update.fired.empty());
+  BOOST_TEST(!update.timer);
+  BOOST_TEST(judge(cancelled, {removed, written, retimed, expired}, missing).update.fired.size() ==
+             1U);
 }
 
 BOOST_AUTO_TEST_CASE(an_expiry_that_two_masters_report_fires_once) {
