@@ -22,13 +22,15 @@ class LateExpiries {
       fired_.erase(stored.id);
     }
     const bool overdue = stored.timer && stored.timer->due < evidence.now;
+    // Redis 8 can expire a key in the very millisecond of its time.
+    const bool may_have_expired = stored.timer && stored.timer->due <= evidence.now;
     if (!evidence.reading.exists && expired.empty() && evidence.around.events() == 0) {
       if (overdue && stored.timer->key == KeyState::armed) {
         remember(fired_, stored.id);
       } else if (evidence.before.current.retimed && !evidence.before.has_end()) {
         remember(unfired_, stored.id);
       }
-    } else if (!overdue && !expired.empty() && expired.front().events == 0) {
+    } else if (!may_have_expired && !expired.empty() && expired.front().events == 0) {
       if (fired_.erase(stored.id) == 1 || (in_journal && !stored.timer)) {
         expired.erase(expired.begin());
       } else if (unfired_.erase(stored.id) == 1) {

@@ -228,6 +228,18 @@ BOOST_AUTO_TEST_CASE(a_cancel_holds_for_a_key_that_expires_just_after_it_has_mov
              1U);
 }
 
+BOOST_AUTO_TEST_CASE(
+    an_expiry_in_the_millisecond_of_its_time_is_not_the_late_one_of_an_earlier_key) {
+  LateExpiries late;
+  late.has_fired("id");
+  const StoredTimer stored{"id", timer_due(now)};
+  Evidence evidence{log({expired}), missing, now};
+  late.filter(stored, evidence);
+  const auto update = reconcile(stored, evidence, Schedule{{.repeat = "1h"}}).update;
+  BOOST_TEST(fired_once(update, now, old_value));
+  BOOST_TEST((update.timer.value().due == now + 1h));
+}
+
 BOOST_AUTO_TEST_CASE(an_expiry_that_two_masters_report_fires_once) {
   const auto update =
       reconcile({"id", timer_due(now - 1s)}, {log({expired, expired}), missing, now}, Schedule{{}})
