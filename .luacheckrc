@@ -11,7 +11,7 @@ files["**/prelude.lua"] = { unused = false }
 local of_a_partition = {
   "meta", "due", "timers", "states", "queue", "entries", "leases", "dead", "letters", "named",
   "spent", "marks", "letter_names", "history", "withdrawn", "spill", "journal",
-  "earliest", "read_all", "queue_length", "add_batched", "history_head", "write_history",
+  "earliest", "refuses", "read_all", "queue_length", "add_batched", "history_head", "write_history",
 }
 files["adapters/redis/timers"] = { read_globals = of_a_partition }
 files["adapters/redis/deliveries"] = { read_globals = of_a_partition }
